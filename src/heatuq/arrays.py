@@ -1,0 +1,27 @@
+"""Names for the array types that every folder passes around."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Floats: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+Integers: TypeAlias = np.ndarray[Any, np.dtype[np.integer[Any]]]
+Mask: TypeAlias = np.ndarray[Any, np.dtype[np.bool_]]
+Columns: TypeAlias = Mapping[str, Floats]
+
+
+def take(columns: Columns, rows: slice | Integers | Mask) -> dict[str, Floats]:
+    return {name: values[rows] for name, values in columns.items()}
+
+
+def row_count(columns: Columns) -> int:
+    return len(next(iter(columns.values())))
+
+
+def describe_rows(columns: Columns, rows: Mask, most: int = 3) -> str:
+    """The first few marked rows as indented lines, for an error message."""
+    return "\n".join(
+        "  " + ", ".join(f"{name} = {values[row]:.6g}" for name, values in columns.items())
+        for row in np.flatnonzero(rows)[:most]
+    )

@@ -1,0 +1,97 @@
+"""A heated tube: its variables, and the energy balance that ties the two modes together."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from heatuq.arrays import Columns, Floats
+from heatuq.surrogates.chf import water
+from heatuq.variables import Variable
+
+DIAMETER = Variable("diameter", "m", "tube inner diameter", ("tube_diameter",), lower=0)
+HEATED_LENGTH = Variable("heated_length", "m", "heated length", lower=0)
+PRESSURE = Variable("pressure", "kPa", "absolute pressure", lower=0, upper=22064)
+MASS_FLUX = Variable("mass_flux", "kg/m^2/s", "mass flux", ("mass_velocity",), lower=0)
+QUALITY = Variable(
+    "quality", "", "outlet equilibrium quality", ("outlet_quality", "exit_quality"),
+    upper=1, arbitrary_zero=True,
+)  # fmt: skip
+INLET_SUBCOOLING = Variable("inlet_subcooling", "kJ/kg", "inlet enthalpy below saturation")
+INLET_TEMPERATURE = Variable(
+    "inlet_temperature", "degC", "inlet temperature", lower=0, arbitrary_zero=True
+)
+CHF = Variable("chf", "kW/m^2", "critical heat flux", ("critical_heat_flux",), lower=0)
+
+TUBE = (DIAMETER, HEATED_LENGTH, PRESSURE, MASS_FLUX)
+VARIABLES = {v.name: v for v in (*TUBE, QUALITY, INLET_SUBCOOLING, INLET_TEMPERATURE, CHF)}
+BISECTIONS = 42
+SCAN_POINTS = 61
+
+
+def subcooling_from_temperature(columns: Columns) -> Floats:
+    return water.subcooling(columns["pressure"] * 1e3, columns["inlet_temperature"] + 273.15) / 1e3
+
+
+@dataclass(frozen=True)
+class Channel:
+    """SI units. In local mode the quality is given; in heat-balance mode, the subcooling."""
+
+    diameter: Floats
+    length: Floats
+    pressure: Floats
+    mass_flux: Floats
+    state: Floats
+    local: bool
+
+    @classmethod
+    def from_columns(cls, columns: Columns) -> "Channel":
+        if local := "quality" in columns:
+            state = columns["quality"]
+        elif "inlet_subcooling" in columns:
+            state = columns["inlet_subcooling"] * 1e3
+        else:
+            state = subcooling_from_temperature(columns) * 1e3
+        diameter, length, pressure, mass_flux = (columns[v.name] for v in TUBE)
+        return cls(diameter, length, pressure * 1e3, mass_flux, state, local)
+
+    @cached_property
+    def water(self) -> water.Saturation:
+        return water.saturation(self.pressure)
+
+    @cached_property
+    def quality_line(self) -> tuple[Floats, Floats]:
+        """Outlet quality at zero heat flux, and its rise per W/m^2."""
+        if self.local:
+            return self.state, np.zeros_like(self.state)
+        latent = self.water.latent_heat
+        return -self.state / latent, 4 * self.length / (self.mass_flux * self.diameter * latent)
+
+    def quality(self, heat_flux: Floats) -> Floats:
+        start, rise = self.quality_line
+        return np.asarray(start + rise * heat_flux)
+
+    def first_crossing(self, margin: Callable[[Floats], Floats]) -> Floats:
+        """The lowest heat flux at which `margin` turns negative; NaN where it never does."""
+        start, rise = self.quality_line
+        top = np.log(np.minimum(1e8, (1 - start) / rise))
+        low, high = np.full_like(top, np.nan), np.full_like(top, np.nan)
+        was_positive = np.zeros(len(top), bool)
+        for point in range(SCAN_POINTS):
+            level = top * (point / (SCAN_POINTS - 1))
+            value = margin(np.exp(level))
+            crossed = was_positive & (value <= 0) & np.isnan(high)
+            low[crossed], high[crossed] = (level - top / (SCAN_POINTS - 1))[crossed], level[crossed]
+            was_positive = value > 0
+            if not np.isnan(high).any():
+                break
+        return np.exp(bisect(lambda level: margin(np.exp(level)), low, high))
+
+
+def bisect(falling: Callable[[Floats], Floats], low: Floats, high: Floats) -> Floats:
+    for _ in range(BISECTIONS):
+        middle = (low + high) / 2
+        above = falling(middle) > 0
+        low, high = np.where(above, middle, low), np.where(above, high, middle)
+    return np.asarray((low + high) / 2)

@@ -1,0 +1,89 @@
+"""A liquid-sublayer dryout model, in W/m^2, from published closures (see docs/priors.md).
+
+The vapour blanket sits where lift towards the wall balances evaporation's push away from it.
+"""
+
+import numpy as np
+
+from heatuq.arrays import Floats
+from heatuq.surrogates.chf.channel import Channel
+
+GRAVITY = 9.81
+MAX_ITERATIONS = 200
+
+
+def _karman_velocity(wall_distance: Floats) -> Floats:
+    log = np.log(wall_distance)
+    outer = np.where(wall_distance < 30, 5 * log - 3.05, 2.5 * log + 5.5)
+    return np.where(wall_distance < 5, wall_distance, outer)
+
+
+def _wall_flow(channel: Channel, reynolds: Floats) -> tuple[Floats, Floats]:
+    """Friction velocity and blanket diameter, with the blankets as wall roughness."""
+    water, friction = channel.water, 0.184 * reynolds**-0.2
+    for _ in range(61):
+        shear = friction * channel.mass_flux**2 / (8 * water.liquid_density)
+        blanket = 0.015 * np.sqrt(water.surface_tension * channel.diameter / shear)
+        roughness = 0.75 * blanket / channel.diameter + 9.35 / (reynolds * np.sqrt(friction))
+        friction = (1.14 - 2 * np.log10(roughness)) ** -2
+    return np.sqrt(shear / water.liquid_density), blanket
+
+
+def _departure_quality(channel: Channel, reynolds: Floats, speed: Floats, size: Floats) -> Floats:
+    """Levy's quality at net vapour generation, per W/m^2."""
+    water = channel.water
+    prandtl = water.heat_capacity * water.viscosity / water.conductivity
+    transfer = 0.023 * water.conductivity / channel.diameter * reynolds**0.8 * prandtl**0.4
+    y = size * speed * water.liquid_density / water.viscosity
+    buffer = 5 * (prandtl + np.log(1 + prandtl * (y / 5 - 1)))
+    core = 5 * (prandtl + np.log(1 + 5 * prandtl) + 0.5 * np.log(y / 30))
+    profile = np.where(y < 5, prandtl * y, np.where(y < 30, buffer, core))
+    cooling = 1 / transfer - profile / (water.liquid_density * water.heat_capacity * speed)
+    return np.asarray(-water.heat_capacity * cooling / water.latent_heat)
+
+
+def sublayer(channel: Channel) -> Floats:
+    water = channel.water
+    liquid, vapour, latent = water.liquid_density, water.vapour_density, water.latent_heat
+    reynolds = channel.mass_flux * channel.diameter / water.viscosity
+    shear_speed, size = _wall_flow(channel, reynolds)
+    departure = _departure_quality(channel, reynolds, shear_speed, size)
+    wall_unit = shear_speed * liquid / water.viscosity
+    # With the blanket's speed U: its length is helmholtz / U^2 and its slip drift / U or / U^2.
+    helmholtz = 2 * np.pi * water.surface_tension * (liquid + vapour) / (liquid * vapour)
+    buoyancy, harmathy = GRAVITY * (liquid - vapour), channel.pressure < 1e6
+    drag = 2 / 3 * size * np.sqrt(buoyancy / water.surface_tension)
+    drift = np.where(
+        harmathy,
+        np.sqrt(2 * helmholtz * buoyancy / (liquid * drag)),
+        helmholtz * buoyancy * size / (24 * water.viscosity),
+    )
+
+    def state(speed: Floats) -> tuple[Floats, Floats]:
+        """Slip, and the sublayer thickness that puts the blanket where the liquid is that slow."""
+        slip = drift / np.where(harmathy, speed, speed * speed)
+        return slip, helmholtz / (liquid * latent * speed * speed * speed)
+
+    speed = np.ones_like(size)
+
+    def log_force_ratio(flux: Floats) -> Floats:
+        nonlocal speed
+        # The balance falls at most as U^-3, so this damped iteration always contracts.
+        for _ in range(MAX_ITERATIONS):
+            slip, thickness = state(speed)
+            carried = shear_speed * _karman_velocity((flux * thickness + size / 2) * wall_unit)
+            change = np.sqrt((carried + slip) / speed)
+            speed = np.where(np.isfinite(change), speed * np.sqrt(change * np.sqrt(change)), speed)
+            if not (np.abs(change - 1) > 1e-10).any():
+                break
+        thickness = flux * thickness
+        quality, onset = channel.quality(flux), np.minimum(departure * flux, -1e-9)
+        memory = onset * np.exp(np.maximum(quality, onset) / onset - 1)
+        true = np.clip(np.where(quality > onset, (quality - memory) / (1 - memory), 0), 0, 1 - 1e-9)
+        void = true / (true + (1 - true) * vapour / liquid)
+        shear = 2.5 * shear_speed * (1 / thickness + 1 / (thickness + size))
+        lift = 7000 * (1 + size / thickness) ** -0.4 * liquid * slip * shear * np.pi / 4 * size
+        push = flux**2 / (vapour * latent**2)
+        return np.asarray(np.log(lift / push) - (0.8 + 0.5 * void / (1 - true)) * np.log(reynolds))
+
+    return channel.first_crossing(log_force_ratio)

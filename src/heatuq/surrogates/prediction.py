@@ -1,0 +1,92 @@
+"""Predictions, intervals and domains for the rows of a table."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from heatuq.arrays import Columns, Floats, row_count, take
+from heatuq.errors import InputError
+from heatuq.surrogates.functions import FunctionModel
+from heatuq.surrogates.model import Model
+from heatuq.surrogates.trained import TrainedModel
+from heatuq.tables import Table, read_table
+from heatuq.variables import Variable
+
+
+class Predictions(NamedTuple):
+    """NaN where a row gets no answer."""
+
+    predicted: Floats
+    pi_low: Floats
+    pi_high: Floats
+    domain: Any
+
+
+def read_inputs(
+    model: Model,
+    source: pd.DataFrame | str | Path,
+    mapping: Mapping[str, str] | None,
+    also: Iterable[Variable] = (),
+) -> tuple[Model, Table, dict[str, Floats]]:
+    """The model that fits the table's columns, the table, and its inputs in the model's units."""
+    candidates = (*model.inputs, *model.alternatives)
+    table = read_table(source, (*candidates, *also), mapping)
+    model = model.accepting([v.name for v in candidates if table.find(v) is not None])
+    # A function declares no units, so it gets each column in the unit of its heading.
+    bare = isinstance(model, FunctionModel)
+    variables = [v._replace(unit=table.unit(v)) if bare else v for v in model.inputs]
+    return model, table, {variable.name: table.numbers(variable) for variable in variables}
+
+
+def predict_columns(
+    model: Model, columns: Columns, *, extrapolate: bool, interval: str | None = None
+) -> Predictions:
+    result = np.full((3, row_count(columns)), np.nan)
+    with np.errstate(all="ignore"):
+        outside = model.outside(columns)
+        possible = np.all(
+            [(columns[v.name] >= v.lower) & (columns[v.name] <= v.upper) for v in model.inputs], 0
+        )
+        rows = np.flatnonzero(possible & (extrapolate | ~outside))
+        domain = np.full(len(outside), "inside", object)
+        if isinstance(model, TrainedModel):
+            assessment = model.assess(take(columns, rows), interval=interval)
+            result[0, rows] = model.unlink(assessment.centre)
+            result[1:, rows] = model.bounds(assessment, interval)
+            domain[rows[model.is_sparse(assessment.nearby)]] = "sparse"
+        elif len(rows):
+            outputs = model.evaluate(take(columns, rows))
+            if len(outputs) > 1:
+                raise InputError(f"{model.name} has several outputs. Use it in a study instead.")
+            result[0, rows] = next(iter(outputs.values()))
+    unanswered = ~np.isfinite(result[0])
+    result[:, unanswered] = np.nan
+    domain[outside | unanswered] = "outside"
+    return Predictions(result[0], result[1], result[2], domain)
+
+
+def predict(
+    model: Model,
+    source: pd.DataFrame | Mapping[str, Any] | str | Path,
+    *,
+    extrapolate: bool,
+    interval: str | None,
+    mapping: Mapping[str, str] | None,
+) -> pd.DataFrame:
+    if isinstance(source, Mapping):
+        labels = {v.name: v.label for v in (*model.inputs, *model.alternatives)}
+        arrays = np.broadcast_arrays(*map(np.atleast_1d, source.values()))
+        source = pd.DataFrame({labels.get(k, k): v for k, v in zip(source, arrays, strict=True)})
+    model, table, columns = read_inputs(model, source, mapping)
+    if isinstance(source, pd.DataFrame):
+        frame = source.copy(deep=False)
+    else:
+        frame = table.cells.set_axis(table.headings, axis=1).reset_index(drop=True)
+    result = predict_columns(model, columns, extrapolate=extrapolate, interval=interval)
+    added = {**result._asdict(), "unit": model.output.unit}
+    order = ["predicted", "pi_low", "pi_high", "unit", "domain"]
+    frame = frame.rename(columns={name: f"{name}_in_table" for name in order})
+    return frame.assign(**{name: added[name] for name in order})

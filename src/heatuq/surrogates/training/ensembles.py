@@ -1,0 +1,153 @@
+"""Training one ensemble, and predicting held-out rows with several."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from heatuq.arrays import Floats, Integers, Mask, take
+from heatuq.progress import Progress
+from heatuq.surrogates.ensemble import Conditions, Consensus, Ensemble
+from heatuq.surrogates.network import Network, tiles
+from heatuq.surrogates.training.measurements import Measurements, codes
+from heatuq.surrogates.training.plan import Plan
+from heatuq.surrogates.training.preparation import fit_density, fit_encoding
+from heatuq.surrogates.training.shape import make_probes
+from heatuq.surrogates.training.task import Task
+from heatuq.surrogates.training.workshop import Trained, Workshop
+
+MAX_HELD_OUT_ROWS = 50_000
+OWN_COUNT = 0.85  # what a row adds, on average, to the count of rows near itself
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Predictions of rows by members that never saw them."""
+
+    rows: Integers
+    conditions: Conditions
+
+
+class Order:
+    """An ensemble that is being trained."""
+
+    def __init__(
+        self, plan: Plan, rows: Measurements, draws: int, restarts: int, stream: int, shop: Workshop
+    ) -> None:
+        self.plan, self.rows, self.restarts = plan, rows, restarts
+        random = np.random.default_rng([plan.recipe.seed, 1, stream])
+        self.encoding, features, target = fit_encoding(plan, rows)
+        self.density = fit_density(features[:, self.encoding.input_features].T)
+        probes = make_probes(plan.shape, rows.columns, self.encoding, random)
+        train, validation = self._draw_rows(draws, random)
+        self.seen = np.zeros((draws, len(rows)), bool)
+        for drawn in (train, validation):
+            if drawn is not None:
+                np.put_along_axis(self.seen, drawn, True, axis=1)
+        draw_of = np.arange(draws).repeat(restarts)
+        stacks = -(-len(draw_of) // shop.stack_size(plan.settings, train.shape[1]))
+        # An even number of stacks keeps two cores busy to the end.
+        stacks += stacks % 2 if stream == 0 and len(draw_of) > 8 and shop.device == "cpu" else 0
+        features, target = features.astype(np.float32), target.astype(np.float32)
+        self.futures: list[Future[Trained]] = [
+            shop.submit(
+                Task(
+                    features, target, train, validation, stack, probes, plan.settings,
+                    int(random.integers(2**62)),
+                )
+            )
+            for stack in np.array_split(draw_of, min(stacks, len(draw_of)))
+        ]  # fmt: skip
+
+    def _draw_rows(
+        self, draws: int, random: np.random.Generator
+    ) -> tuple[Integers, Integers | None]:
+        """Each draw's training rows and, for early stopping, its fold of validation rows."""
+        recipe, count = self.plan.recipe, len(self.rows)
+        held = max(1, count // recipe.folds) if self.plan.settings.patience else 0
+        order = random.permutation(count).astype(np.int32)
+        train, validation = [], []
+        for draw in range(draws):
+            turned = np.roll(order, -held * (draw % recipe.folds))
+            pool = turned[held:]
+            if self.plan.bootstraps and recipe.subsample:
+                pool = random.permutation(pool)[: round(recipe.subsample * len(pool))]
+            elif self.plan.bootstraps:
+                pool = random.choice(pool, len(pool))
+            train.append(pool)
+            validation.append(turned[:held])
+        return np.array(train), np.array(validation) if held else None
+
+    def ensemble(self) -> Ensemble:
+        stacks = [future.result()[0] for future in self.futures]
+        layers = tuple(np.concatenate(layer) for layer in zip(*stacks, strict=True))
+        network = Network(layers, self.plan.settings.activation)
+        trimmed = self.plan.recipe.aggregate == "iqr-mean"
+        return Ensemble(self.encoding, network, self.density, trimmed)
+
+    def out_of_bag(self, ensemble: Ensemble) -> HeldOut:
+        """Each row as predicted by the members whose draw missed it."""
+        rows = _thinned(np.flatnonzero((~self.seen).sum(0) >= 2), MAX_HELD_OUT_ROWS)
+        columns = take(self.rows.columns, rows)
+        centre, spread = np.empty((2, len(rows)))
+        for tile in tiles(len(rows)):
+            links = ensemble.member_links(take(columns, tile), slice(None))
+            unseen = ~self.seen[:, rows[tile]].repeat(self.restarts, axis=0)
+            centre[tile] = links.mean(0, where=unseen)
+            spread[tile] = links.std(0, ddof=1, where=unseen)
+        conditions = ensemble.conditions(columns, Consensus(centre, spread))
+        nearby = np.maximum(conditions.nearby - OWN_COUNT, 0)
+        widening = self.density.widening(nearby)
+        return HeldOut(rows, conditions._replace(nearby=nearby, widening=widening))
+
+
+def _thinned(rows: Integers, most: int) -> Integers:
+    return np.sort(np.random.default_rng(0).permutation(rows)[:most]) if len(rows) > most else rows
+
+
+def wait_for(orders: Sequence[Order], progress: Progress, stage: str) -> None:
+    futures = [future for order in orders for future in order.futures]
+    for done, future in enumerate(futures):
+        progress(stage, done, len(futures))
+        future.result()
+
+
+def folds_of(groups: Floats | None, count: int, folds: int, seed: int) -> Iterator[Mask]:
+    """Masks of nearly equal size that keep each group whole."""
+    random = np.random.default_rng([seed, 2])
+    if groups is None:
+        fold_of = random.permutation(count) % folds
+    else:
+        group_of = codes(groups)
+        sizes = np.bincount(group_of)
+        # Dealt in shuffled rounds from the largest down, so that folds hold equally many groups.
+        by_size = np.argsort(-sizes, kind="stable")
+        dealt = np.empty(len(sizes), int)
+        for start, stop in pairwise([*range(0, len(sizes), folds), len(sizes)]):
+            dealt[by_size[start:stop]] = random.permutation(folds)[: stop - start]
+        fold_of = dealt[group_of]
+    return (fold_of == fold for fold in np.unique(fold_of))
+
+
+class CrossValidation:
+    """One small ensemble for each fold, trained on all the other folds."""
+
+    def __init__(
+        self, plan: Plan, rows: Measurements, folds: list[Mask], members: int, shop: Workshop
+    ) -> None:
+        self.rows, self.folds = rows, folds
+        self.orders = [
+            Order(plan, rows[~fold], members, 1, stream, shop)
+            for stream, fold in enumerate(folds, start=1)
+        ]
+
+    def held_out(self) -> HeldOut:
+        held, parts = [], []
+        for order, fold in zip(self.orders, self.folds, strict=True):
+            held.append(_thinned(np.flatnonzero(fold), MAX_HELD_OUT_ROWS // len(self.folds) * 2))
+            ensemble, columns = order.ensemble(), take(self.rows.columns, held[-1])
+            parts.append(ensemble.conditions(columns, ensemble.consensus(columns)))
+        joined = (np.concatenate(field, axis=-1) for field in zip(*parts, strict=True))
+        return HeldOut(np.concatenate(held), Conditions(*joined))
