@@ -16,6 +16,7 @@ class Calibration:
 
     method: str
     spread_weight: float
+    effective_count: float  # how many independent residuals they are worth
     coefficients: Floats
     levels: Floats
     quantiles: Floats

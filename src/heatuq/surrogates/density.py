@@ -32,7 +32,7 @@ class Density:
         step = max(1, BLOCK_VALUES // len(counts))
         for start in range(0, len(terms), step):
             closeness = terms[start : start + step] @ self._kernel
-            closeness *= closeness > 0
+            np.maximum(closeness, 0, out=closeness)
             closeness *= closeness
             nearby[start : start + step] = closeness @ counts
         return nearby

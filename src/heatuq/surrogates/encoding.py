@@ -54,15 +54,14 @@ class Encoding:
         return scaled, offset
 
     @property
-    def input_features(self) -> list[int]:
-        """The position of each input's first feature."""
-        names = [name for name, _ in self.features]
-        return [names.index(name) for name in dict.fromkeys(names)]
+    def axes(self) -> list[int]:
+        """For each input, the feature along which nearness is judged: its last."""
+        return list({name: position for position, (name, _) in enumerate(self.features)}.values())
 
     def locate(self, columns: Columns) -> Floats:
         """One scaled coordinate for each input, (inputs, rows), without the prior's cost."""
         return np.array(
-            [(self._raw(columns, i) - self.centre[i]) / self.scale[i] for i in self.input_features]
+            [(self._raw(columns, i) - self.centre[i]) / self.scale[i] for i in self.axes]
         )
 
     def _raw(self, columns: Columns, feature: int) -> Floats:

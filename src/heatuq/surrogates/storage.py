@@ -19,6 +19,7 @@ from heatuq.surrogates.trained import TrainedModel
 
 FORMAT = 1
 CARD, WEIGHTS = "card.json", "weights.safetensors"
+CALIBRATION_FIELDS = ("method", "spread_weight", "effective_count")
 CALIBRATION_ARRAYS = ("coefficients", "levels", "quantiles", "residuals", "weights", "sources")
 
 
@@ -39,7 +40,7 @@ def save(model: TrainedModel, folder: Path) -> None:
         "encoding": ensemble.encoding.to_json(),
         "density": {"radius": density.radius, "threshold": density.threshold},
         "intervals": [
-            {"name": name, "method": c.method, "spread_weight": c.spread_weight}
+            {"name": name} | {key: getattr(c, key) for key in CALIBRATION_FIELDS}
             for name, c in model.calibrations.items()
         ],
         "weights_sha256": hashlib.sha256(weights).hexdigest(),
@@ -81,9 +82,8 @@ def load(folder: Path, user_prior: Prior | None = None) -> TrainedModel:
         )
         calibrations = {
             entry["name"]: Calibration(
-                entry["method"],
-                entry["spread_weight"],
-                *(arrays[f"{entry['name']}.{key}"] for key in CALIBRATION_ARRAYS),
+                **{key: entry[key] for key in CALIBRATION_FIELDS},
+                **{key: arrays[f"{entry['name']}.{key}"] for key in CALIBRATION_ARRAYS},
             )
             for entry in card["intervals"]
         }

@@ -44,7 +44,7 @@ def calibrate(
         size = np.sqrt(weights @ residuals**2 * (1 + 1 / count))
         quantiles = size * special.stdtrit(max(count - 1, 2), TABLE_LEVELS)
     stored = residuals.astype(np.float32), weights.astype(np.float32), labels.astype(np.int32)
-    return Calibration(method, spread_weight, coefficients, TABLE_LEVELS, quantiles, *stored)
+    return Calibration(method, spread_weight, count, coefficients, TABLE_LEVELS, quantiles, *stored)
 
 
 def _select(conditions: Conditions, rows: Mask) -> Conditions:

@@ -39,7 +39,7 @@ class Order:
         self.plan, self.rows, self.restarts = plan, rows, restarts
         random = np.random.default_rng([plan.recipe.seed, 1, stream])
         self.encoding, features, target = fit_encoding(plan, rows)
-        self.density = fit_density(features[:, self.encoding.input_features].T)
+        self.density = fit_density(features[:, self.encoding.axes].T)
         probes = make_probes(plan.shape, rows.columns, self.encoding, random)
         train, validation = self._draw_rows(draws, random)
         self.seen = np.zeros((draws, len(rows)), bool)

@@ -12,7 +12,7 @@ from heatuq.surrogates.priors import POWER_LAW
 from heatuq.surrogates.training.measurements import Measurements
 from heatuq.surrogates.training.plan import Plan
 
-MAX_CELLS = 2048
+MAX_CELLS = 5000
 SPARSE_SHARE = 0.02
 
 
@@ -61,10 +61,10 @@ def fit_encoding(plan: Plan, rows: Measurements) -> tuple[Encoding, Floats, Floa
 def fit_density(points: Floats) -> Density:
     """Summarise points, (inputs, rows), as counts on a grid, which keeps none of them."""
     total = points.shape[1]
-    sample = points[:, np.random.default_rng(0).permutation(total)[: 25 * MAX_CELLS]].T
+    sample = points[:, np.random.default_rng(0).permutation(total)[: 10 * MAX_CELLS]].T
     probes = sample[:500]
     squares = (probes**2).sum(1)[:, None] - 2 * probes @ sample[:8000].T + (sample[:8000] ** 2).sum(1)
-    rank = min(max(4, squares.shape[1] // 60), squares.shape[1] - 1)
+    rank = min(max(4, squares.shape[1] // 160), squares.shape[1] - 1)
     radius = max(float(np.sqrt(abs(np.median(np.partition(squares, rank, 1)[:, rank])))), 0.3)
     radius *= 1.25
     width = radius / max(2, np.sqrt(len(points)))
@@ -81,5 +81,5 @@ def fit_density(points: Floats) -> Density:
     density = Density(cells, counts, radius, 1)
     own = (1 - ((sample[:kept] - cells[cell_of]) ** 2).sum(1) / radius**2) ** 2
     others = density.nearby(sample[: min(kept, 8000)].T) - weight * own[:8000]
-    threshold = max(float(np.quantile(others, SPARSE_SHARE)), 0.04 * float(np.median(others)), 0.02)
+    threshold = max(float(np.quantile(others, SPARSE_SHARE)), 0.1 * float(np.median(others)), 0.02)
     return replace(density, threshold=threshold)

@@ -27,8 +27,7 @@ def make_probes(
     probed = random.choice(turns, count)
     start, end = {}, {}
     low, high, step = np.full(count, -np.inf), np.full(count, np.inf), np.full(count, STEP)
-    for position in encoding.input_features:
-        name, log = encoding.features[position]
+    for name, log in encoding.features[: len(columns)]:
         rule, chosen = shape.get(name), probed == name
         log = log or isinstance(rule, Band)
         axis = np.log(columns[name]) if log else columns[name]

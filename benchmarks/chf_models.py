@@ -1,0 +1,81 @@
+"""The CHF models' accuracy, slopes and coverage: the tables of docs/models/chf-*.md.
+
+python benchmarks/chf_models.py [bundled] [unseen] [lut]
+"""
+
+import sys
+
+import numpy as np
+from common import build_and_test, fit, print_table, recipe_of
+
+from heatuq.surrogates.catalogue import load_model
+from heatuq.surrogates.metrics import error_metrics
+from heatuq.surrogates.prediction import predict_columns
+from heatuq.surrogates.training.ensembles import folds_of
+
+MODELS = {"chf-local": ("quality", 0.005), "chf-inlet": ("inlet_subcooling", -2.0)}
+BANDS = {"pressure": [5000, 12000], "mass_flux": [1000, 3000], "quality": [0.1, 0.5]}
+
+
+def scores(measured, predicted):
+    metrics = error_metrics(measured, predicted)
+    return [f"{metrics['mape']:.2f}", f"{metrics['rmspe']:.2f}"]
+
+
+def covered(rows, model, interval=None):
+    found = predict_columns(model, rows.columns, extrapolate=True, interval=interval)
+    return found.predicted, (rows.target >= found.pi_low) & (rows.target <= found.pi_high)
+
+
+def bundled():
+    for name, (state, step) in MODELS.items():
+        model, test = load_model(name), build_and_test(recipe_of(name))[1]
+        predicted, same = covered(test, model, "same-source")
+
+        def moved(key, values, model=model, test=test):
+            return model.evaluate({**test.columns, key: values})["chf"]
+
+        wrong = moved(state, test.columns[state] + step) > predicted
+        exponent = np.log(moved("diameter", test.columns["diameter"] * 1.01) / predicted) / np.log(1.01)
+        yield [
+            name, *scores(test.target, predicted), f"{100 * wrong.mean():.2f}",
+            "{:.2f} to {:.2f}".format(*np.percentile(exponent, [5, 95])),
+            f"{100 * same.mean():.1f}", f"{100 * covered(test, model)[1].mean():.1f}",
+        ]  # fmt: skip
+
+
+def unseen():
+    """Nested folds: each fifth of the sources neither trains nor calibrates its model."""
+    quality = build_and_test(recipe_of("chf-local"))[0].columns["quality"]
+    for name in MODELS:
+        # Smaller than the bundled recipe, since this trains five whole models.
+        recipe = recipe_of(name, bootstraps=12, subsample=None, fold_members=4, training={"steps": 3000})
+        rows = build_and_test(recipe)[0]
+        predicted, hit = np.empty(len(rows)), np.empty(len(rows), bool)
+        for fold in folds_of(rows.groups, len(rows), 5, seed=99):
+            predicted[fold], hit[fold] = covered(rows[fold], fit(recipe, rows[~fold]))
+        columns = {**rows.columns, "quality": quality}
+        bands = [
+            " / ".join(f"{100 * hit[np.digitize(columns[key], edges) == i].mean():.1f}" for i in range(3))
+            for key, edges in BANDS.items()
+        ]
+        by_source = np.mean([hit[rows.groups == source].mean() for source in set(rows.groups)])
+        yield [name, *scores(rows.target, predicted), f"{100 * hit.mean():.1f}", f"{100 * by_source:.1f}", *bands]
+
+
+def lut():
+    for name in ("chf-lut-local", "chf-lut-inlet"):
+        build, test = build_and_test(recipe := recipe_of(name))
+        yield [name, *scores(test.target, fit(recipe, build).evaluate(test.columns)["chf"])]
+
+
+TABLES = {
+    bundled: ["wrong slope %", "diameter exponent", "same-source coverage %", "default coverage %"],
+    unseen: ["coverage %", "mean over sources %", *(f"by {key} band" for key in BANDS)],
+    lut: [],
+}
+
+if __name__ == "__main__":
+    for table, headings in TABLES.items():
+        if table.__name__ in (sys.argv[1:] or [table.__name__]):
+            print_table([table.__name__, "MAPE %", "RMSPE %", *headings], table())

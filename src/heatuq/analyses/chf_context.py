@@ -1,0 +1,75 @@
+"""The look-up table and the nearest experiments, to set beside a CHF model's answer."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from heatuq.analyses.cases import Prepared
+from heatuq.analyses.sobol import Design, is_constant, sobol_indices
+from heatuq.analyses.sobol_ladder import estimated
+from heatuq.arrays import Columns, Floats
+from heatuq.studies.results import ChfContext
+from heatuq.surrogates import datasets
+from heatuq.surrogates.chf import channel
+from heatuq.surrogates.chf.baseline import Baseline
+from heatuq.surrogates.model import Model
+
+NEAREST = 6
+STEP = 0.01
+LUT_SAMPLES = 512
+
+
+def chf_context(prepared: Prepared, design: Design | None) -> ChfContext | None:
+    study, model = prepared.study, prepared.study.model
+    names = [variable.name for variable in model.inputs]
+    if model.output != channel.CHF or not set(names) <= channel.VARIABLES.keys() or len(names) != 5:
+        return None
+    point = {name: study.nominal[name] for name in names}
+    fields: dict[str, Any] = {"slopes": _slopes(model, point)}
+    if datasets.is_at_hand("lut-2006") and getattr(model, "prior", None) != "lut":
+        table = Baseline("lut").accepting(names)
+        value = float(table.evaluate({name: np.array([x]) for name, x in point.items()})["chf"][0])
+        fields |= {"lut_slopes": _slopes(table, point), "lut_chf": value if value > 0 else None}
+        if design is not None:
+            design = design.rows(slice(LUT_SAMPLES))
+            inputs = prepared.case.inputs(dict(zip(study.laws, design.points(), strict=True)))
+            y = table.evaluate(inputs)["chf"].reshape(len(study.laws) + 2, -1)
+            if np.isfinite(y).all() and not is_constant(y[:2]):
+                indices = sobol_indices(list(study.laws.values()), design, y)
+                fields["lut_indices"] = estimated(study.laws, indices)
+    if datasets.is_at_hand("nrc-chf"):
+        fields["nearest"] = _nearest(point)
+    return ChfContext(**fields)
+
+
+def _slopes(model: Model, point: dict[str, float]) -> dict[str, float]:
+    """d ln CHF / d ln x for the tube's four inputs; d ln CHF / dx for the quality or the inlet."""
+    tube = [variable.name for variable in channel.TUBE]
+    steps = np.array([STEP * x if n in tube else STEP if n == "quality" else 1 for n, x in point.items()])
+    moved: Floats = np.array(list(point.values()))[:, None] + np.hstack([np.diag(steps), -np.diag(steps)])
+    with np.errstate(all="ignore"):
+        logs = np.log(model.evaluate(dict(zip(point, moved, strict=True)), precise=True)["chf"])
+    rises = (logs[: len(point)] - logs[len(point) :]) / 2
+    slopes = {n: rise / (STEP if n in tube else step) for n, rise, step in zip(point, rises, steps, strict=True)}
+    return {name: float(slope) for name, slope in slopes.items() if np.isfinite(slope)}
+
+
+@cache
+def _database(path: Path) -> Columns:
+    # The checksum has vouched for this exact layout, so the slower general reader is not needed.
+    columns = np.loadtxt(path, delimiter=",", skiprows=2).T
+    return dict(zip(["number", "source", *channel.VARIABLES], columns, strict=True))
+
+
+def _nearest(point: dict[str, float]) -> list[dict[str, float]]:
+    rows, distance = _database(datasets.locate("nrc-chf")), 0
+    for name, x in point.items():
+        axis, at = (np.log(rows[name]), np.log(x)) if name in ("diameter", "heated_length") else (rows[name], x)
+        distance = distance + ((axis - at) / axis.std()) ** 2
+    keys = ["number", "source", *point, "chf"]
+    return [
+        {key: float(rows[key][row]) for key in keys} | {"distance": float(np.sqrt(distance[row]))}  # type: ignore[index]
+        for row in np.argsort(distance)[:NEAREST]
+    ]

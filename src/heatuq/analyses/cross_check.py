@@ -1,0 +1,80 @@
+"""SALib's two checks on a Sobol study, and the analyses that only SALib offers."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from heatuq.analyses import salib
+from heatuq.analyses.cases import Prepared
+from heatuq.analyses.sobol_ladder import Climb, labelled
+from heatuq.studies.results import SalibCheck
+
+# A 10% error in the leading input's deviation moves its index by 0.03 or more.
+SHARP_ENOUGH = 0.025
+PRINTED_DIGITS = 2e-6
+MAX_SAMPLES = 2**15
+
+
+def independent_indices(prepared: Prepared) -> dict[str, salib.Scrambled]:
+    """Shares the study's function with Dakota's run, and nothing else."""
+    study = prepared.study
+    miss = salib.FALSE_ALARM_RATE / (2 * len(study.laws) * len(study.outputs))
+
+    def enough(results: Mapping[str, salib.Scrambled]) -> bool:
+        widths = (result.half_width(miss) for result in results.values())
+        return all(np.sort(width.reshape(2, -1).min(0))[-1] < SHARP_ENOUGH for width in widths)
+
+    return salib.on_own_design(
+        prepared.evaluate, study.laws, prepared.seed("salib"), enough=enough, max_samples=MAX_SAMPLES
+    )
+
+
+def check(
+    name: str, state: Climb, prepared: Prepared, independent: salib.Scrambled
+) -> tuple[SalibCheck, list[str]]:
+    """The verdict for one output, and a sentence for each disagreement."""
+    assert state.last is not None
+    study, ours, printed = prepared.study, state.indices[name], state.last.dakota[name]
+    same = salib.on_dakotas_design(state.last.outputs[name])
+    # Dakota leaves out an index that is exactly zero or that it cannot compute.
+    difference = np.abs(same - np.nan_to_num(printed)) / np.maximum(1, np.abs(same))
+    same_agrees = bool(difference.max() <= PRINTED_DIGITS)
+    allowed = salib.allowance(independent, ours.half_width, ours.value.size * len(study.outputs))
+    excess = np.abs(independent.value - ours.value.ravel()) - allowed
+    problems = []
+    if not same_agrees:
+        problems.append(
+            f"{name}: on Dakota's own evaluations, SALib's indices differ from Dakota's by "
+            f"{difference.max():.2g}."
+        )
+    if excess.max() > 0:
+        worst = int(excess.argmax())
+        kind, input_name = ("main", "total")[worst // len(study.laws)], list(study.laws)[worst % len(study.laws)]
+        problems.append(
+            f"{name}: the {kind} index of {input_name} is {ours.value.ravel()[worst]:.4f}, but "
+            f"{independent.value[worst]:.4f} on SALib's own design (allowed: {allowed[worst]:.4f})."
+        )
+    verdict = SalibCheck(
+        **dict(labelled(study.laws, independent.value.reshape(2, -1))),
+        agrees=not problems,
+        samples=independent.samples,
+        scrambles=salib.SCRAMBLES,
+        allowed=labelled(study.laws, allowed.reshape(2, -1)),
+        same_design_difference=float(difference.max()),
+        same_design_agrees=same_agrees,
+    )
+    return verdict, problems
+
+
+def further_indices(prepared: Prepared) -> dict[str, dict[str, Any]]:
+    """Field of `Sobol` -> output -> its value, for what the study asks beyond main and total."""
+    settings, laws = prepared.study.file.sobol, prepared.study.laws
+    found: dict[str, dict[str, Any]] = {}
+    if settings.second_order:
+        seed = prepared.seed("second-order")
+        found["second_order"] = salib.second_order_indices(prepared.evaluate, laws, seed, MAX_SAMPLES)
+    if settings.groups:
+        seed = prepared.seed("groups")
+        found["groups"] = salib.group_indices(prepared.evaluate, laws, settings.groups, seed, MAX_SAMPLES)
+    return found

@@ -1,0 +1,171 @@
+"""SALib's analyses: the two cross-checks, second-order and group indices, Morris screening."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+from SALib.analyze import sobol as salib_sobol
+from SALib.sample import sobol as salib_design
+from scipy import special
+
+from heatuq.analyses.sobol import is_constant
+from heatuq.arrays import Columns, Floats
+from heatuq.studies.distributions import Distribution
+from heatuq.studies.results import Estimate, MainAndTotal, MorrisEffect
+
+Function = Callable[[Columns], Columns]
+SCRAMBLES = 12
+FALSE_ALARM_RATE = 5e-4
+MAX_POINTS = 2**21
+MORRIS_TRAJECTORIES = 64
+MORRIS_LEVELS = 8
+MORRIS_TAIL = 0.005
+
+
+class Scrambled(NamedTuple):
+    """An estimate from all the scrambles together, and its jackknife standard error."""
+
+    value: Floats
+    error: Floats
+    samples: int
+
+    def half_width(self, miss: float = 0.05) -> Floats:
+        return np.asarray(special.stdtrit(SCRAMBLES - 1, 1 - miss / 2) * self.error)
+
+
+def _indices(y: Floats, factors: int, second_order: bool) -> Floats:
+    """SALib's estimators, on outputs in its row order: main, total, then any pairs."""
+    pairs = list(combinations(range(factors), 2)) if second_order else []
+    if is_constant(y):
+        return np.zeros(2 * factors + len(pairs))
+    rows = len(y) // ((2 if second_order else 1) * factors + 2)
+    y = (y - y.mean()) / y.std()
+    a, b, ab, ba = salib_sobol.separate_output_values(y, factors, rows, second_order)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Constant values")
+        values = [salib_sobol.first_order(a, ab[:, i], b) for i in range(factors)]
+        values += [salib_sobol.total_order(a, ab[:, i], b) for i in range(factors)]
+        values += [salib_sobol.second_order(a, ab[:, i], ab[:, j], ba[:, i], b) for i, j in pairs]
+    return np.array(values, dtype=float)
+
+
+def on_dakotas_design(y: Floats) -> Floats:
+    """(2, inputs), from Dakota's blocks. SALib's A is Dakota's second sample, B its first."""
+    interleaved = np.vstack([y[1], y[2:], y[0]]).T.ravel()
+    return _indices(interleaved, len(y) - 2, second_order=False).reshape(2, -1)
+
+
+def _problem(laws: Mapping[str, Distribution], groups: Sequence[str] | None = None) -> dict[str, Any]:
+    problem = {"num_vars": len(laws), "names": list(laws), "bounds": [[0, 1]] * len(laws)}
+    return problem | ({"groups": list(groups)} if groups else {})
+
+
+def _inputs(laws: Mapping[str, Distribution], unit: Floats) -> Columns:
+    shares = np.clip(unit.T, 1e-12, 1 - 1e-12)
+    return {n: law.to_scipy().ppf(u) for (n, law), u in zip(laws.items(), shares, strict=True)}
+
+
+def on_own_design(
+    function: Function,
+    laws: Mapping[str, Distribution],
+    seed: int,
+    *,
+    enough: Callable[[Mapping[str, Scrambled]], bool],
+    max_samples: int,
+    groups: Sequence[str] | None = None,
+    second_order: bool = False,
+) -> dict[str, Scrambled]:
+    """Indices on independent scrambles of SALib's Sobol sequence, lengthened until `enough`.
+
+    SALib's own bootstrap interval ignores the sequence's evenness and is far too wide.
+    """
+    factors, samples = len(set(groups or laws)), 128
+    while True:
+        outputs: dict[str, list[Floats]] = {}
+        seeds = np.random.default_rng([seed, samples]).integers(1, 2**31, SCRAMBLES).tolist()
+        points = samples * ((2 if second_order else 1) * factors + 2)
+        for together in np.array_split(seeds, min(SCRAMBLES, 1 + points * len(laws) // 2**18)):
+            designs = [
+                salib_design.sample(_problem(laws, groups), samples, calc_second_order=second_order, seed=int(s))
+                for s in together
+            ]
+            for name, values in function(_inputs(laws, np.vstack(designs))).items():
+                outputs.setdefault(name, []).extend(np.split(values, len(together)))
+        results = {name: _jackknife(np.array(y), factors, second_order, samples) for name, y in outputs.items()}
+        too_big = 2 * SCRAMBLES * points > MAX_POINTS or 2 * SCRAMBLES * samples > max_samples
+        if too_big or enough(results):
+            return results
+        samples *= 4 if 4 * SCRAMBLES * max(points / MAX_POINTS, samples / max_samples) <= 1 else 2
+
+
+def _jackknife(y: Floats, factors: int, second_order: bool, samples: int) -> Scrambled:
+    without = [_indices(np.delete(y, i, 0).ravel(), factors, second_order) for i in range(len(y))]
+    error = np.std(without, axis=0) * np.sqrt(len(y) - 1)
+    return Scrambled(_indices(y.ravel(), factors, second_order), error, samples * len(y))
+
+
+def allowance(check: Scrambled, ours: Floats, comparisons: int) -> Floats:
+    """How far SALib's indices may lie from ours, whose half-widths are `ours`."""
+    # The floor is for indices near zero, whose errors are far from normal.
+    return check.half_width(FALSE_ALARM_RATE / comparisons) + 2.5 * ours.ravel() + 0.003
+
+
+def _estimates(keys: Sequence[str], result: Scrambled, start: int) -> dict[str, Estimate]:
+    pairs = zip(keys, result.value[start:], result.half_width()[start:], strict=False)
+    return {key: Estimate.around(value, half_width) for key, value, half_width in pairs}
+
+
+def _sharp(results: Mapping[str, Scrambled]) -> bool:
+    return all(result.half_width().max() < 0.005 for result in results.values())
+
+
+def second_order_indices(
+    function: Function, laws: Mapping[str, Distribution], seed: int, max_samples: int
+) -> dict[str, dict[str, Estimate]]:
+    results = on_own_design(function, laws, seed, enough=_sharp, max_samples=max_samples, second_order=True)
+    keys = ["*".join(pair) for pair in combinations(laws, 2)]
+    return {name: _estimates(keys, result, 2 * len(laws)) for name, result in results.items()}
+
+
+def group_indices(
+    function: Function,
+    laws: Mapping[str, Distribution],
+    groups: Mapping[str, Sequence[str]],
+    seed: int,
+    max_samples: int,
+) -> dict[str, MainAndTotal]:
+    """An input that is in no group is a group by itself."""
+    group_of = {name: group for group, names in groups.items() for name in names}
+    labels = [group_of.get(name, name) for name in laws]
+    results = on_own_design(function, laws, seed, enough=_sharp, max_samples=max_samples, groups=labels)
+    keys = list(dict.fromkeys(labels))
+    return {
+        name: MainAndTotal(main=_estimates(keys, result, 0), total=_estimates(keys, result, len(keys)))
+        for name, result in results.items()
+    }
+
+
+def morris_effects(
+    function: Function, laws: Mapping[str, Distribution], seed: int
+) -> dict[str, dict[str, MorrisEffect]]:
+    """Elementary effects on a grid of each input's quantiles, per whole range of the input."""
+    from SALib.analyze import morris as analysis
+    from SALib.sample import morris as design
+
+    problem = _problem(laws)
+    unit = design.sample(problem, MORRIS_TRAJECTORIES, num_levels=MORRIS_LEVELS, seed=seed)
+    tails = np.array([0 if law.kind in ("uniform", "triangular") else MORRIS_TAIL for law in laws.values()])
+    effects = {}
+    for output, y in function(_inputs(laws, tails + unit * (1 - 2 * tails))).items():
+        found = analysis.analyze(problem, unit, np.array(y), num_levels=MORRIS_LEVELS, seed=seed)
+        effects[output] = {
+            name: MorrisEffect(
+                mu_star=Estimate.around(found["mu_star"][i], found["mu_star_conf"][i]),
+                mu=found["mu"][i],
+                sigma=found["sigma"][i],
+            )
+            for i, name in enumerate(laws)
+        }
+    return effects

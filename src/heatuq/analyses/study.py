@@ -1,0 +1,226 @@
+"""The whole procedure, for one study or for cases that share their designs."""
+
+import platform
+from collections.abc import Collection, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from importlib import import_module
+from importlib.metadata import version
+from itertools import combinations
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from heatuq import __version__
+from heatuq.analyses import monte_carlo, sobol_ladder
+from heatuq.analyses.cases import Prepared
+from heatuq.analyses.chf_context import chf_context
+from heatuq.analyses.monte_carlo import Propagated
+from heatuq.analyses.sampler import Propagation, Sampler
+from heatuq.analyses.shapley_ladder import shapley_effects
+from heatuq.analyses.sobol_ladder import Climb
+from heatuq.arrays import Floats
+from heatuq.engine.dakota import DECK
+from heatuq.progress import Progress, silent
+from heatuq.studies.results import Domain, EngineRecord, InputRecord, ModelRecord, OutputResults, Results
+from heatuq.studies.study import Study
+from heatuq.surrogates.trained import TrainedModel
+from heatuq.threads import single_threaded_blas
+
+CONSTANT = "undefined: the output does not vary"
+SPARSE_SHARE = 0.25
+
+
+class Outcome(NamedTuple):
+    results: Results
+    samples: dict[str, Floats]
+
+
+def analyse(
+    sampler: Sampler,
+    cases: Sequence[Prepared],
+    *,
+    thorough: Collection[Prepared],
+    workers: int = 4,
+    progress: Progress = silent,
+) -> list[Outcome]:
+    """Only the `thorough` cases get SALib's checks and the look-up table beside them."""
+    study = cases[0].study
+    by_sobol = study.file.sobol.enabled and bool(study.laws) and study.correlation is None
+    if by_sobol:
+        sobol_ladder.top_power(cases[0])
+    # Dakota's runs are other processes, so threads are enough to overlap them with our own work.
+    pool = ThreadPoolExecutor(workers)
+    try:
+        with single_threaded_blas():
+            propagation = pool.submit(monte_carlo.propagate, sampler, cases)
+            checks = {p: pool.submit(_independent_indices, p) for p in cases if by_sobol and p in thorough}
+            climbs = sobol_ladder.climb(sampler, cases, pool, progress) if by_sobol else {}
+            outcomes = []
+            for prepared in cases:
+                progress("Sensitivity and cross-checks", len(outcomes), len(cases))
+                state = climbs.get(prepared)
+                design = state.last.design if state and state.last else None
+                context = chf_context(prepared, design) if prepared in thorough else None
+                found, problems = _sensitivity(prepared, state, checks.get(prepared))
+                progress("Propagation", len(outcomes), len(cases))
+                propagated = propagation.result()[prepared]
+                outputs = {n: o.model_copy(update=found[n]) for n, o in propagated.outputs.items()}
+                results = _results(sampler, prepared, propagated.sample, outputs)
+                update = {"chf": context, "disagreements": problems}
+                outcomes.append(Outcome(results.model_copy(update=update), _samples(prepared, propagated)))
+            return outcomes
+    except BaseException:
+        sampler.engine.stop()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _independent_indices(prepared: Prepared) -> Any:
+    # Imported here, so that SALib's second of start-up passes while Dakota runs.
+    return import_module("heatuq.analyses.cross_check").independent_indices(prepared)
+
+
+def _sensitivity(
+    prepared: Prepared, state: Climb | None, independent: "Future[Any] | None"
+) -> tuple[dict[str, dict[str, Any]], list[str]]:
+    """Each output's fields on sensitivity, and any disagreements with SALib."""
+    study, settings = prepared.study, prepared.study.file.sobol
+    found: dict[str, dict[str, Any]] = {}
+    problems: list[str] = []
+    if state:
+        indices = sobol_ladder.conclude(state, prepared)
+        updates: dict[str, dict[str, Any]] = {name: {} for name in indices}
+        if independent or settings.second_order or settings.groups:
+            scrambled = independent.result() if independent else {}
+            from heatuq.analyses import cross_check
+
+            further = cross_check.further_indices(prepared)
+            for name in indices:
+                updates[name] = {field: values[name] for field, values in further.items()}
+                if scrambled:
+                    updates[name]["salib"], new = cross_check.check(name, state, prepared, scrambled[name])
+                    problems += new
+        found = {name: {"sobol": sobol.model_copy(update=updates[name])} for name, sobol in indices.items()}
+    elif settings.enabled and study.correlation is not None:
+        found = shapley_effects(prepared)
+    note = CONSTANT if settings.enabled else "not asked for"
+    found = {name: found.get(name, {"sensitivity_note": note}) for name in study.outputs}
+    if settings.morris and study.laws:
+        from heatuq.analyses.salib import morris_effects
+
+        for name, effects in morris_effects(prepared.evaluate, study.laws, prepared.seed("morris")).items():
+            found[name]["morris"] = effects
+    return found, problems
+
+
+def _samples(prepared: Prepared, propagated: Propagated) -> dict[str, Floats]:
+    study, sample = prepared.study, propagated.sample
+    columns = {item.variable.label: sample.inputs[name] for name, item in study.inputs.items()}
+    for name, output in study.outputs.items():
+        columns[output.variable.label] = sample.outputs[name]
+        if name in propagated.with_error:
+            label = output.variable._replace(name=f"{name}_with_model_error").label
+            columns[label] = propagated.with_error[name]
+    return columns
+
+
+def _domain(study: Study, sample: Propagation) -> Domain:
+    model, point = study.model, {name: np.array([x]) for name, x in study.nominal.items()}
+    nominal: Literal["inside", "sparse", "outside"] = "inside"
+    sparse = None
+    if isinstance(model, TrainedModel) and sample.assessment:
+        sparse = float(model.is_sparse(sample.assessment.nearby).mean())
+        nominal = "sparse" if model.is_sparse(model.assess(point).nearby)[0] else nominal
+    return Domain(
+        outside_share=float(model.outside(sample.inputs).mean()),
+        outside_by_input={n: float(rows.mean()) for n, rows in model.beyond_range(sample.inputs).items()},
+        sparse_share=sparse,
+        nominal="outside" if model.outside(point)[0] else nominal,
+    )
+
+
+def _caveats(study: Study, domain: Domain, outputs: dict[str, OutputResults]) -> list[str]:
+    """What a reader must know before any number, the gravest first."""
+    caveats = [study.model.caveat] if study.model.caveat else []
+    if domain.outside_share > 0.01:
+        names = ", ".join(name for name, share in domain.outside_by_input.items() if share > 0.001)
+        caveats.append(
+            f"Extrapolation: {domain.outside_share:.1%} of the samples are outside the model's "
+            f"range ({names}), where its error is not calibrated."
+        )
+    if domain.nominal == "sparse" or (domain.sparse_share or 0) > SPARSE_SHARE:
+        caveats.append(
+            f"This state is sparse: {domain.sparse_share:.0%} of the samples have next to no "
+            "training data near them. The error is widened for that, but little supports the "
+            "prediction or its slopes."
+        )
+    for name, output in outputs.items():
+        parts = {"statistics": output.overall, "statistics of inputs only": output.inputs_only}
+        unsettled = [label for label, part in parts.items() if not part.converged][:1]
+        others = {"Sobol indices": output.sobol, "Shapley effects": output.shapley_run}
+        unsettled += [label for label, part in others.items() if part and not part.converged]
+        if unsettled:
+            caveats.append(
+                f"The {' and '.join(unsettled)} of {name} are not converged. Read them with "
+                "their intervals, or raise max_power."
+            )
+    return caveats
+
+
+def _achieved_correlations(study: Study, sample: Propagation) -> dict[str, dict[str, float]]:
+    if study.correlation is None:
+        return {}
+    ranks = np.array([sample.inputs[name].argsort().argsort() for name in study.laws])
+    achieved = np.corrcoef(special.ndtri((ranks + 0.5) / ranks.shape[1]))
+    return {
+        f"{a}*{b}": {"requested": float(study.correlation[i, j]), "achieved": float(achieved[i, j])}
+        for (i, a), (j, b) in combinations(enumerate(study.laws), 2)
+        if study.correlation[i, j]
+    }
+
+
+@cache
+def _versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("numpy", "scipy", "SALib")}
+    return {"heatuq": __version__, "python": platform.python_version(), **libraries}
+
+
+def _results(
+    sampler: Sampler, prepared: Prepared, sample: Propagation, outputs: dict[str, OutputResults]
+) -> Results:
+    study, model, domain = prepared.study, prepared.study.model, _domain(prepared.study, sample)
+    trained = model if isinstance(model, TrainedModel) else None
+    first = next(iter(outputs.values()))
+    run = f"sobol-{first.sobol.samples}" if first.sobol else f"propagation-{first.inputs_only.samples}"
+    return Results(
+        title=study.file.title or study.source.path.stem,
+        caveats=_caveats(study, domain, outputs),
+        outputs=outputs,
+        inputs={
+            name: InputRecord(
+                unit=item.variable.unit,
+                nominal=study.nominal[name],
+                distribution=study.laws[name].to_json() if name in study.laws else None,
+                note=item.note,
+            )
+            for name, item in study.inputs.items()
+        },
+        correlations=_achieved_correlations(study, sample),
+        domain=domain,
+        model=ModelRecord(
+            name=model.name,
+            checksum=model.checksum,
+            members=trained and trained.ensemble.network.members,
+            interval=trained and trained.calibration(study.file.interval).method,
+        ),
+        engine=EngineRecord(name=sampler.engine.name, version=sampler.engine.version),
+        versions=_versions(),
+        seed=study.file.seed,
+        seeds=dict(sorted(prepared.seeds.items())),
+        study_file=study.source.path.name,
+        study=study.source.text,
+        deck=(sampler.folder / run / DECK).read_text(encoding="utf-8"),
+    )

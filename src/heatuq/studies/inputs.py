@@ -1,0 +1,193 @@
+"""One entry of [inputs]: from what was written to a value or distribution in the model's units."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from heatuq import units
+from heatuq.errors import InputError
+from heatuq.studies.distributions import Distribution, Gamma, LogNormal, Normal, Triangular, Uniform
+from heatuq.studies.schema import InputTable, Written
+from heatuq.surrogates.spill import fuels
+from heatuq.variables import Variable
+
+IMPOSSIBLE_MASS = 1e-6
+BOUNDS = {"lower", "upper"}
+LOCATIONS = ("mean", "median", "mode", "lower", "upper", "scale")
+
+
+@dataclass(frozen=True)
+class Input:
+    variable: Variable
+    law: Distribution | float
+    note: str = ""
+
+
+class Parameters:
+    """An input's table, read in the variable's unit."""
+
+    def __init__(self, table: InputTable, variable: Variable) -> None:
+        self.variable = variable
+        self.given = table.model_dump(exclude_none=True, exclude={"distribution"})
+        if self.given.keys() & (names := [v.name for v in fuels.FUEL_PROPERTIES]):
+            if variable.name != "fuel_parameter" or self.given.keys() & {*names, "mean"} != {*names}:
+                raise InputError(f"only fuel_parameter takes {', '.join(names)}: all, for its mean.")
+            values = {v.name: self.positive(v.name, v) for v in fuels.FUEL_PROPERTIES}
+            self.given = {k: v for k, v in self.given.items() if k not in names}
+            self.given["mean"] = fuels.fuel_parameter(**values)
+
+    def has(self, *keys: str, optional: set[str] | None = None) -> bool:
+        return self.given.keys() - (optional or set()) == set(keys)
+
+    def value(self, key: str, variable: Variable | None = None, difference: bool = False) -> float:
+        try:
+            return units.value_of(self.given[key], variable or self.variable, difference=difference)
+        except InputError as error:
+            raise InputError(f"{key}: {error}") from None
+
+    def positive(self, key: str, variable: Variable | None = None) -> float:
+        if (value := self.value(key, variable)) <= 0:
+            raise InputError(f"{key}: it must be above zero here.")
+        return value
+
+    def bounds(self) -> dict[str, float]:
+        bounds = {key: self.value(key) for key in BOUNDS & self.given.keys()}
+        if bounds.get("lower", -math.inf) >= bounds.get("upper", math.inf):
+            raise InputError("lower must be below upper. For a fixed input, write a plain value.")
+        return bounds
+
+    def std(self) -> float:
+        written, mean = self.given["std"], self.value("mean")
+        if str(written).strip().endswith(("%", "percent")):
+            if self.variable.arbitrary_zero or mean == 0:
+                example = f"2 {self.variable.unit}" if self.variable.unit else "0.01"
+                raise InputError(
+                    f"std: a percentage is ambiguous for {self.variable.name}"
+                    f"{' at a mean of zero' if mean == 0 else ''}. Give it outright, like {example}."
+                )
+            std = units.split_quantity(written)[0] / 100 * abs(mean)
+        else:
+            std = self.value("std", difference=True)
+        if std <= 0:
+            raise InputError("std: it must be above zero. For a fixed input, write a plain value.")
+        if std < 1e-11 * abs(mean):
+            raise InputError("std: too small to tell from the mean. Write a plain, fixed value.")
+        return std
+
+    def require_true_zero(self) -> None:
+        written = [str(self.given[key]) for key in LOCATIONS if key in self.given]
+        for unit in (units.split_quantity(w)[1] for w in written if not w[:1].isalpha()):
+            if units.conversion(unit, self.variable.unit).offset:
+                raise InputError(f"this law depends on where zero is. Use {self.variable.unit}.")
+
+
+def _normal(p: Parameters) -> Distribution | None:
+    if not p.has("mean", "std", optional=BOUNDS):
+        return None
+    return Normal(mean=p.value("mean"), std=p.std(), **p.bounds())
+
+
+def _lognormal(p: Parameters) -> Distribution | None:
+    if p.has("mean", "std", optional=BOUNDS):
+        variance = math.log1p((p.std() / p.positive("mean")) ** 2)
+        log_mean, log_std = math.log(p.value("mean")) - variance / 2, math.sqrt(variance)
+    elif p.has("median", "geometric_std", optional=BOUNDS):
+        log_mean, log_std = math.log(p.positive("median")), math.log(p.given["geometric_std"])
+    else:
+        return None
+    p.require_true_zero()
+    return LogNormal(log_mean=log_mean, log_std=log_std, **p.bounds()).truncated(0, math.inf)
+
+
+def _uniform(p: Parameters) -> Distribution | None:
+    return Uniform(**p.bounds()) if p.has("lower", "upper") else None
+
+
+def _triangular(p: Parameters) -> Distribution | None:
+    if not p.has("lower", "mode", "upper"):
+        return None
+    law = Triangular(mode=p.value("mode"), **p.bounds())
+    if not law.lower <= law.mode <= law.upper:
+        raise InputError("mode must lie between lower and upper.")
+    return law
+
+
+def _gamma(p: Parameters) -> Distribution | None:
+    if p.has("mean", "std"):
+        law = Gamma(shape=(p.positive("mean") / p.std()) ** 2, scale=p.std() ** 2 / p.value("mean"))
+    elif p.has("shape", "scale"):
+        law = Gamma(shape=p.given["shape"], scale=p.positive("scale"))
+    else:
+        return None
+    p.require_true_zero()
+    return law
+
+
+BUILDERS: dict[str, tuple[Callable[[Parameters], Distribution | None], str]] = {
+    "normal": (_normal, "mean and std, and optionally lower and upper"),
+    "lognormal": (
+        _lognormal,
+        "the mean and std of the quantity itself, or its median and geometric_std",
+    ),
+    "uniform": (_uniform, "lower and upper"),
+    "triangular": (_triangular, "lower, mode and upper"),
+    "gamma": (_gamma, "mean and std, or shape and scale"),
+}
+
+
+def written_unit(entry: InputTable | Written) -> str:
+    """The unit that the study gives the input."""
+    if isinstance(entry, InputTable):
+        values = (getattr(entry, key) for key in LOCATIONS)
+        entry = next((value for value in values if value is not None), 0)
+    return "" if str(entry).strip()[:1].isalpha() else units.split_quantity(entry)[1]
+
+
+def undeclared_variable(name: str, entry: InputTable | Written) -> Variable:
+    """An input for which no model declares a unit keeps the one that it is written in."""
+    unit = written_unit(entry)
+    units.to_si(unit)
+    ambiguous = units.is_temperature(unit) or unit == "%" or name == "quality"
+    return Variable(name, unit, arbitrary_zero=ambiguous)
+
+
+def resolve_input(entry: InputTable | Written, variable: Variable) -> Input:
+    if not isinstance(entry, InputTable):
+        return _fixed(units.value_of(entry, variable), variable)
+    parameters, kind = Parameters(entry, variable), entry.distribution.lower()
+    if entry.burning_rate and parameters.has("mean"):
+        return _fixed(parameters.value("mean"), variable)
+    build, takes = BUILDERS[kind]
+    if (law := build(parameters)) is None:
+        raise InputError(
+            f"a {kind} distribution takes {takes}; this has {', '.join(parameters.given) or 'none'}"
+            '. Name another with distribution = "...", or write a plain value to fix the input.'
+        )
+    if isinstance(law, Normal | LogNormal):
+        unbounded = type(law)(**{k: v for k, v in vars(law).items() if k not in BOUNDS})
+        if unbounded.mass_outside(law.lower, law.upper) > 0.999:
+            raise InputError("the bounds leave almost none of the distribution. Check their units.")
+    return _possible(law, variable)
+
+
+def _limits(variable: Variable) -> str:
+    sides = [("below", variable.lower), ("above", variable.upper)]
+    return " or ".join(f"{s} {x:g} {variable.unit}".strip() for s, x in sides if math.isfinite(x))
+
+
+def _fixed(value: float, variable: Variable) -> Input:
+    if not variable.lower <= value <= variable.upper:
+        raise InputError(f"a {variable.name} {_limits(variable)} is impossible. Correct the value.")
+    return Input(variable, value)
+
+
+def _possible(law: Distribution, variable: Variable) -> Input:
+    if (cut := law.truncated(variable.lower, variable.upper)) == law:
+        return Input(variable, law)
+    if (mass := law.mass_outside(variable.lower, variable.upper)) > IMPOSSIBLE_MASS:
+        raise InputError(
+            f"{100 * mass:.2g}% of this distribution is impossible ({_limits(variable)}). Set "
+            "`lower` or `upper`, narrow it, or use a lognormal distribution."
+        )
+    share = f"{mass:.1e}" if mass > 1e-15 else "under 1e-15"
+    return Input(variable, cut, f"truncated: {share} of its mass was {_limits(variable)}")

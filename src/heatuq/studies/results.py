@@ -1,0 +1,297 @@
+"""What a study found: `results.json` as typed objects. docs/results.md describes each field."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from heatuq.errors import InputError
+from heatuq.files import read_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+RESULTS_FILE = "results.json"
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True, protected_namespaces=())
+
+
+class Range(Record):
+    low: float
+    high: float
+
+
+class Estimate(Record):
+    """A value with its 95% confidence interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, value: float, half_width: float) -> "Estimate":
+        return cls(value=value, low=value - half_width, high=value + half_width)
+
+    @property
+    def half_width(self) -> float:
+        return (self.high - self.low) / 2
+
+
+class Normality(Record):
+    """Kolmogorov-Smirnov, with Lilliefors' 5% critical value for a fitted mean and deviation."""
+
+    statistic: float
+    critical: float
+    normal: bool
+
+
+class ToleranceBounds(Record):
+    """Wilks' one-sided 95/95 bounds: the `order`-th smallest and largest of `samples` values."""
+
+    lower: float
+    upper: float
+    order: int
+    samples: int
+
+
+class PropagationRung(Record):
+    samples: int
+    mean: Estimate
+    std: Estimate
+    p2_5: Estimate
+    p97_5: Estimate
+    error: float  # the widest half-width, as a share of the 95% range
+
+
+class Summary(Record):
+    mean: Estimate
+    std: Estimate
+    p2_5: Estimate
+    p5: Estimate
+    p25: Estimate
+    p50: Estimate
+    p75: Estimate
+    p95: Estimate
+    p97_5: Estimate
+    p98: Estimate
+    standard_error: float
+    coefficient_of_variation: float | None
+    normality: Normality | None
+    tolerance_bounds: ToleranceBounds | None
+    samples: int
+    converged: bool
+    ladder: list[PropagationRung]
+    histogram_edges: list[float]
+    histogram_shares: list[float]
+    dakota: dict[str, float] | None = None  # the mean and deviation that Dakota printed
+
+
+class Budget(Record):
+    """Shares of the variance with model error."""
+
+    inputs: float
+    lack_of_data: float
+    scatter: float
+
+
+class Probability(Record):
+    """`value` is null where only the bound `high` can be given."""
+
+    value: float | None
+    low: float
+    high: float
+    threshold: float
+    side: Literal["below", "above"]
+    method: str
+
+
+class DesignLimit(Record):
+    """A licensed limit, which holds the model's error already, against `inputs_only`."""
+
+    limit: float
+    side: Literal["below", "above"]
+    tolerance_bound: float | None
+    met: bool | None
+    probability: Probability
+
+
+class MainAndTotal(Record):
+    main: dict[str, Estimate]
+    total: dict[str, Estimate]
+
+
+class PlainIndices(Record):
+    main: dict[str, float]
+    total: dict[str, float]
+
+
+class MemberRanges(Record):
+    """The central 95% of the members' own indices."""
+
+    main: dict[str, Range]
+    total: dict[str, Range]
+    ranking: list[str]
+    ranking_holds: float  # the share of members whose total indices are in that order
+    leader_holds: float
+
+
+class SalibCheck(PlainIndices):
+    agrees: bool
+    samples: int
+    scrambles: int
+    allowed: PlainIndices  # how far each may lie from our estimate
+    same_design_difference: float
+    same_design_agrees: bool
+
+
+class SobolRung(MainAndTotal):
+    samples: int
+    dakota: PlainIndices
+    change: float | None
+    half_width: float
+
+
+class MorrisEffect(Record):
+    mu_star: Estimate
+    mu: float
+    sigma: float
+
+
+class Sobol(MainAndTotal):
+    samples: int
+    converged: bool
+    tolerance: float
+    dakota: PlainIndices
+    ladder: list[SobolRung]
+    members: MemberRanges | None = None
+    salib: SalibCheck | None = None
+    second_order: dict[str, Estimate] | None = None  # keyed "a*b"
+    groups: MainAndTotal | None = None
+
+
+class ShapleyRun(Record):
+    samples: int
+    converged: bool
+    tolerance: float
+    members: dict[str, Range] | None = None
+
+
+class OutputResults(Record):
+    unit: str
+    formula: str | None
+    inputs_only: Summary
+    with_model_error: Summary | None = None
+    variance_budget: Budget | None = None
+    failure: Probability | None = None
+    design_limit: DesignLimit | None = None
+    sobol: Sobol | None = None
+    shapley: dict[str, Estimate] | None = None
+    shapley_run: ShapleyRun | None = None
+    morris: dict[str, MorrisEffect] | None = None
+    sensitivity_note: str | None = None  # why there are no indices
+
+    @property
+    def overall(self) -> Summary:
+        """With model error, if the model has a calibrated one."""
+        return self.with_model_error or self.inputs_only
+
+
+class InputRecord(Record):
+    unit: str
+    nominal: float
+    distribution: dict[str, str | float] | None
+    note: str
+
+
+class Domain(Record):
+    outside_share: float
+    outside_by_input: dict[str, float]
+    sparse_share: float | None
+    nominal: Literal["inside", "sparse", "outside"]
+
+
+class ChfContext(Record):
+    """The look-up table and the experiments beside the model, where they are at hand."""
+
+    slopes: dict[str, float]
+    lut_slopes: dict[str, float] | None = None
+    lut_chf: float | None = None
+    lut_indices: MainAndTotal | None = None
+    nearest: list[dict[str, float]] | None = None
+
+
+class ModelRecord(Record):
+    name: str
+    checksum: str
+    members: int | None
+    interval: str | None
+
+
+class EngineRecord(Record):
+    name: str
+    version: str
+
+
+class Results(Record):
+    format: int = FORMAT
+    title: str
+    caveats: list[str]
+    outputs: dict[str, OutputResults]
+    inputs: dict[str, InputRecord]
+    correlations: dict[str, dict[str, float]] = Field(default_factory=dict)
+    domain: Domain
+    chf: ChfContext | None = None
+    model: ModelRecord
+    engine: EngineRecord
+    versions: dict[str, str]
+    seed: int
+    seeds: dict[str, int]
+    study_file: str
+    study: str
+    deck: str
+    case: dict[str, str] | None = None  # in a batch: the row's cells
+    disagreements: list[str] = Field(default_factory=list)
+
+    def statistics(self) -> "pd.DataFrame":
+        """One row for each output and statistic."""
+        from heatuq.studies.frames import statistics_frame
+
+        return statistics_frame(self)
+
+    def indices(self) -> "pd.DataFrame":
+        """One row for each output, kind of index and input."""
+        from heatuq.studies.frames import indices_frame
+
+        return indices_frame(self)
+
+    def _repr_html_(self) -> str:
+        from heatuq.reports.page import framed
+        from heatuq.reports.study import study_page
+
+        return framed(study_page(self).html)
+
+
+def read_versioned(path: Path) -> Any:
+    import json
+
+    try:
+        content = json.loads(read_text(path))
+        version = content["format"]
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is not a heatuq result. Run the command again.") from None
+    if version != FORMAT:
+        raise InputError(f"{path} is in format {version}. Upgrade heatuq to read it.")
+    return content
+
+
+def load_results(folder: str | Path) -> Results:
+    """The results that `heatuq run` saved in a folder."""
+    path = Path(folder) / RESULTS_FILE
+    try:
+        return Results.model_validate(read_versioned(path))
+    except ValidationError as error:
+        place = ".".join(map(str, error.errors()[0]["loc"]))
+        raise InputError(f"{path} is damaged at {place}. Run the study again.") from None

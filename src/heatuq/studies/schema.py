@@ -1,0 +1,123 @@
+"""What a study file may say."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from heatuq.errors import suggestion
+from heatuq.settings_files import Section
+from heatuq.studies.distributions import KINDS
+
+MAX_INPUTS = 100
+MAX_OUTPUTS = 100
+Written = float | str
+Power = Annotated[int, Field(ge=4, le=20)]
+Tolerance = Annotated[float, Field(gt=0, lt=1)]
+
+
+class InputTable(Section):
+    distribution: str = "normal"
+    mean: Written | None = None
+    std: Written | None = None
+    lower: Written | None = None
+    upper: Written | None = None
+    mode: Written | None = None
+    median: Written | None = None
+    geometric_std: Annotated[float, Field(gt=1)] | None = None
+    shape: Annotated[float, Field(gt=0)] | None = None
+    scale: Written | None = None
+    # A fuel's MBR/NP may be given by its properties in place of a mean.
+    burning_rate: str | None = None
+    density: str | None = None
+    surface_tension: str | None = None
+
+    @model_validator(mode="after")
+    def _known_distribution(self) -> Self:
+        if self.distribution.lower() not in KINDS:
+            hint = suggestion(self.distribution, KINDS)
+            raise ValueError(f"unknown distribution '{self.distribution}'. {hint}")
+        return self
+
+
+class OutputTable(Section):
+    formula: Annotated[str, Field(max_length=2000)] | None = None
+    unit: str | None = None
+    fails_below: Written | None = None
+    fails_above: Written | None = None
+    design_limit: Written | None = None
+
+    @model_validator(mode="after")
+    def _one_side(self) -> Self:
+        if self.fails_below is not None and self.fails_above is not None:
+            raise ValueError("give fails_below or fails_above. For both, add a second output.")
+        return self
+
+
+class Correlation(Section):
+    between: Annotated[list[str], Field(min_length=2, max_length=2)]
+    value: Annotated[float, Field(gt=-1, lt=1)]
+
+
+class Ladder(Section):
+    min_power: Power = 7
+    max_power: Power = 14
+    tolerance: Tolerance = 0.0005
+
+    @model_validator(mode="before")
+    @classmethod
+    def _move_the_other_end(cls, table: Any) -> Any:
+        """An end that is left out gives way to the one that is given."""
+        if not isinstance(table, dict):
+            return table
+        given = [table[key] for key in ("min_power", "max_power") if isinstance(table.get(key), int)]
+        low, high = (cls.model_fields[key].default for key in ("min_power", "max_power"))
+        return {"min_power": min(low, *given, 20), "max_power": max(high, *given, 4), **table}
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.min_power > self.max_power:
+            raise ValueError("min_power is above max_power. Swap them.")
+        return self
+
+
+class SobolSettings(Ladder):
+    enabled: bool = True
+    second_order: bool = False
+    groups: dict[str, Annotated[list[str], Field(min_length=1)]] = Field(default_factory=dict)
+    morris: bool = False
+
+
+class PropagationSettings(Ladder):
+    max_power: Power = 17
+    tolerance: Tolerance = 0.04  # of the output's 95% range
+
+
+class ShapleySettings(Ladder):
+    min_power: Power = 9
+    max_power: Power = 18
+    tolerance: Tolerance = 0.005
+
+
+class StudyFile(Section):
+    title: str = ""
+    model: str
+    prior: str | None = None
+    seed: Annotated[int, Field(ge=0)] = 1
+    extrapolate: bool = False
+    interval: Literal["new-source", "same-source"] | None = None
+    inputs: Annotated[dict[str, InputTable | Written], Field(min_length=1, max_length=MAX_INPUTS)]
+    outputs: Annotated[dict[str, OutputTable], Field(max_length=MAX_OUTPUTS)] = Field(
+        default_factory=dict
+    )
+    correlations: list[Correlation] = Field(default_factory=list)
+    propagation: PropagationSettings = Field(default_factory=PropagationSettings)
+    sobol: SobolSettings = Field(default_factory=SobolSettings)
+    shapley: ShapleySettings = Field(default_factory=ShapleySettings)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _top_keys_come_first(cls, table: Any) -> Any:
+        inputs = table.get("inputs") if isinstance(table, dict) else None
+        if isinstance(inputs, dict) and isinstance(inputs.get("extrapolate"), bool):
+            raise ValueError("`extrapolate` stands under [inputs]. Move it above the first table.")
+        return table
