@@ -36,7 +36,9 @@ def bundled():
             return model.evaluate({**test.columns, key: values})["chf"]
 
         wrong = moved(state, test.columns[state] + step) > predicted
-        exponent = np.log(moved("diameter", test.columns["diameter"] * 1.01) / predicted) / np.log(1.01)
+        exponent = np.log(moved("diameter", test.columns["diameter"] * 1.01) / predicted) / np.log(
+            1.01
+        )
         yield [
             name, *scores(test.target, predicted), f"{100 * wrong.mean():.2f}",
             "{:.2f} to {:.2f}".format(*np.percentile(exponent, [5, 95])),
@@ -49,18 +51,28 @@ def unseen():
     quality = build_and_test(recipe_of("chf-local"))[0].columns["quality"]
     for name in MODELS:
         # Smaller than the bundled recipe, since this trains five whole models.
-        recipe = recipe_of(name, bootstraps=12, subsample=None, fold_members=4, training={"steps": 3000})
+        recipe = recipe_of(
+            name, bootstraps=12, subsample=None, fold_members=4, training={"steps": 3000}
+        )
         rows = build_and_test(recipe)[0]
         predicted, hit = np.empty(len(rows)), np.empty(len(rows), bool)
         for fold in folds_of(rows.groups, len(rows), 5, seed=99):
             predicted[fold], hit[fold] = covered(rows[fold], fit(recipe, rows[~fold]))
         columns = {**rows.columns, "quality": quality}
         bands = [
-            " / ".join(f"{100 * hit[np.digitize(columns[key], edges) == i].mean():.1f}" for i in range(3))
+            " / ".join(
+                f"{100 * hit[np.digitize(columns[key], edges) == i].mean():.1f}" for i in range(3)
+            )
             for key, edges in BANDS.items()
         ]
         by_source = np.mean([hit[rows.groups == source].mean() for source in set(rows.groups)])
-        yield [name, *scores(rows.target, predicted), f"{100 * hit.mean():.1f}", f"{100 * by_source:.1f}", *bands]
+        yield [
+            name,
+            *scores(rows.target, predicted),
+            f"{100 * hit.mean():.1f}",
+            f"{100 * by_source:.1f}",
+            *bands,
+        ]
 
 
 def lut():

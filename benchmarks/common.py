@@ -48,7 +48,9 @@ def process_seconds(command, repeats=1, status=0, **options):
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
-        done = subprocess.run(list(map(os.fspath, command)), capture_output=True, text=True, **options)
+        done = subprocess.run(
+            list(map(os.fspath, command)), capture_output=True, text=True, **options
+        )
         times.append(time.perf_counter() - start)
         if done.returncode != status:
             raise RuntimeError(f"{command} failed:\n{done.stdout[-1000:]}{done.stderr[-2000:]}")

@@ -58,7 +58,14 @@ BOREHOLE_LAWS = [
     LogNormal(log_mean=7.71, log_std=1.0056, lower=100, upper=50000),
     *(
         Uniform(lower=low, upper=high)
-        for low, high in [(63070, 115600), (990, 1110), (63.1, 116), (700, 820), (1120, 1680), (9855, 12045)]
+        for low, high in [
+            (63070, 115600),
+            (990, 1110),
+            (63.1, 116),
+            (700, 820),
+            (1120, 1680),
+            (9855, 12045),
+        ]
     ),
 ]
 
@@ -72,7 +79,13 @@ def quadrature_truth(function, laws, orders):
         nodes, weights = np.polynomial.legendre.leggauss(order)
         low, high, back = law.lower, law.upper, lambda t: t
         if isinstance(law, LogNormal):
-            low, high, back, centre, width = np.log(low), np.log(high), np.exp, law.log_mean, law.log_std
+            low, high, back, centre, width = (
+                np.log(low),
+                np.log(high),
+                np.exp,
+                law.log_mean,
+                law.log_std,
+            )
         elif isinstance(law, Normal):
             centre, width = law.mean, law.std
             low, high = max(low, centre - 6 * width), min(high, centre + 6 * width)

@@ -3,8 +3,8 @@
 import json
 import os
 import shutil
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from heatuq.errors import InputError
@@ -30,15 +30,8 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
-def remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
-
-
 class OutputFolder:
-    """A folder whose marker file lists the entries that are ours. Nothing else is touched."""
+    """A folder whose marker file lists the files that are ours. Nothing else is touched."""
 
     def __init__(self, path: Path, kind: str) -> None:
         self.path, self.kind = path, kind
@@ -46,10 +39,11 @@ class OutputFolder:
         if (marker := path / MARKER).exists():
             try:
                 record = json.loads(read_text(marker))
-                found, self.owned = record["kind"], {Path(n).name for n in record["entries"]}
+                found, entries = record["kind"], list(map(Path, record["entries"]))
             except (ValueError, KeyError, TypeError):
                 raise InputError(f"{marker} is damaged. Choose another folder.") from None
-            self.owned -= {"", ".."}
+            inside = (e for e in entries if e.parts and not e.is_absolute() and ".." not in e.parts)
+            self.owned = {entry.as_posix() for entry in inside}
             if found != kind:
                 raise InputError(f"{path} holds a heatuq {found}. Choose another folder.")
 
@@ -70,24 +64,36 @@ class OutputFolder:
         record = {"format": 1, "kind": self.kind, "entries": sorted(owned)}
         write_atomically(self.path / MARKER, json.dumps(record) + "\n")
 
-    @contextmanager
-    def staging(self, seal: str, keep: Collection[str] = ()) -> Iterator[Path]:
-        """A scratch folder whose entries replace ours, but for `keep`, if the block succeeds.
+    def discard(self, names: Iterable[str]) -> None:
+        """Remove these of our entries. A folder that holds someone else's file stays."""
+        for name in names:
+            if (entry := self.path / name).is_dir() and not entry.is_symlink():
+                with suppress(OSError):
+                    entry.rmdir()
+            elif entry.parent.resolve().is_relative_to(self.path.resolve()):
+                entry.unlink(missing_ok=True)
 
-        The entry `seal` leaves first and arrives last, so it never stands beside others' files.
+    @contextmanager
+    def staging(self, seal: str, only: Collection[str] | None = None) -> Iterator[Path]:
+        """A scratch folder whose entries replace ours, or `only` some, if the block succeeds.
+
+        The file `seal` leaves first and arrives last, so it never stands beside another run's.
         """
-        stage = self.path / f"{MARKER}-partial"
-        remove(stage)
+        stage = self.path / f"{MARKER}-partial{'' if only is None else '-some'}"
+        shutil.rmtree(stage, ignore_errors=True)
         stage.mkdir()
         try:
             yield stage
-            names = sorted((entry.name for entry in stage.iterdir()), key=lambda n: n == seal)
+            names = sorted(entry.relative_to(stage).as_posix() for entry in stage.rglob("*"))
+            old = {n for n in self.owned if only is None or n.partition("/")[0] in only}
             self.own(names)
-            for name in sorted(self.owned - set(keep), key=lambda n: n != seal):
-                remove(self.path / name)
-            for name in names:
-                (stage / name).replace(self.path / name)
-            self._record(set(names) | (self.owned & set(keep)))
+            self.discard(sorted(old, key=lambda name: (name == seal, name), reverse=True))
+            for name in sorted(names, key=lambda name: name == seal):
+                if (stage / name).is_dir():
+                    (self.path / name).mkdir(exist_ok=True)
+                else:
+                    (stage / name).replace(self.path / name)
+            self._record({name for name in self.owned if os.path.lexists(self.path / name)})
         finally:
             shutil.rmtree(stage, ignore_errors=True)
 

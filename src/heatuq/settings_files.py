@@ -36,12 +36,15 @@ class Section(BaseModel):
         return suggestion(key, cls.model_fields)
 
 
-def read_toml(path: Path) -> tuple[str, dict[str, Any]]:
+def read_settings(path: Path) -> str:
     if path.is_file() and path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: over 1 MB, which no study or recipe needs. Check the path.")
-    text = read_text(path)
+    return read_text(path)
+
+
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
-        return text, tomllib.loads(text)
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(
             f"{path}: {error}. In TOML, text and values with units go in straight quotes "

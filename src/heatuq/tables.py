@@ -206,7 +206,9 @@ def _text_rows(path: Path, keys: set[str]) -> tuple[pd.DataFrame, str]:
         scores = {mark: _best_header(rows, keys) for mark, rows in splits.items()}
         # A title may name every column in words, so spaces separate only when nothing else does.
         marks = [m for m in SEPARATORS[:-1] if scores[m][0][0] and scores[m][0][1] > 1]
-        separator = max(marks or SEPARATORS, key=lambda m: (scores[m][0][0], m != " ", scores[m][0]))
+        separator = max(
+            marks or SEPARATORS, key=lambda m: (scores[m][0][0], m != " ", scores[m][0])
+        )
         start = scores[separator][1]
         width = max(len(row) for row in splits[separator][start:]) + 1
         rows = pd.read_csv(
@@ -268,7 +270,9 @@ def _table_from_rows(
     if len(rows) <= header + 1:
         raise InputError(f"{source}: no rows under a header. Give one row of names, then the data.")
     headings = [cell.strip().lstrip("%#").strip() for cell in rows.iloc[header]]
-    width = max(position for position, heading in enumerate(headings) if heading or not position) + 1
+    width = (
+        max(position for position, heading in enumerate(headings) if heading or not position) + 1
+    )
     body = rows.iloc[header + 1 :]
     below = [re.sub(r"^\[(.*)\]$|^\((.*)\)$", r"\1\2", cell.strip()) for cell in body.iloc[0]]
     if _is_units_row([c for c, h in zip(below, headings, strict=True) if keys & _keys(h)]):

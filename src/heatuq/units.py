@@ -192,7 +192,9 @@ def conversion(source: str, target: str) -> Conversion:
         return Conversion()
     if in_base_units(1.0, source).dimensionality != in_base_units(1.0, target).dimensionality:
         if not _powers(source)[1]:
-            raise InputError(f"it has no unit, and units are never guessed. Add one, like {target}.")
+            raise InputError(
+                f"it has no unit, and units are never guessed. Add one, like {target}."
+            )
         wanted = f"Use a unit of the same kind as {target}." if target else "Give a bare number."
         raise InputError(f"{source} is the wrong kind of unit here. {wanted}")
     start, end = to_si(source), to_si(target)

@@ -88,7 +88,9 @@ def _check_range(study: Study, case: Case) -> None:
     shares = {name: float(rows.mean()) for name, rows in sampled.items()}
     share = float(np.any(list(sampled.values()), axis=0).mean())
     if study.correlation is None and "inlet_temperature" not in shares:
-        shares |= {n: law.mass_outside(*model.ranges[n]) for n, law in study.laws.items() if n in shares}
+        shares |= {
+            n: law.mass_outside(*model.ranges[n]) for n, law in study.laws.items() if n in shares
+        }
         share = 1 - math.prod(1 - part for part in shares.values())
     if share > MAX_OUTSIDE_SHARE:
         worst = max(shares, key=lambda name: shares[name])

@@ -47,12 +47,19 @@ def chf_context(prepared: Prepared, design: Design | None) -> ChfContext | None:
 def _slopes(model: Model, point: dict[str, float]) -> dict[str, float]:
     """d ln CHF / d ln x for the tube's four inputs; d ln CHF / dx for the quality or the inlet."""
     tube = [variable.name for variable in channel.TUBE]
-    steps = np.array([STEP * x if n in tube else STEP if n == "quality" else 1 for n, x in point.items()])
-    moved: Floats = np.array(list(point.values()))[:, None] + np.hstack([np.diag(steps), -np.diag(steps)])
+    steps = np.array(
+        [STEP * x if n in tube else STEP if n == "quality" else 1 for n, x in point.items()]
+    )
+    moved: Floats = np.array(list(point.values()))[:, None] + np.hstack(
+        [np.diag(steps), -np.diag(steps)]
+    )
     with np.errstate(all="ignore"):
         logs = np.log(model.evaluate(dict(zip(point, moved, strict=True)), precise=True)["chf"])
     rises = (logs[: len(point)] - logs[len(point) :]) / 2
-    slopes = {n: rise / (STEP if n in tube else step) for n, rise, step in zip(point, rises, steps, strict=True)}
+    slopes = {
+        n: rise / (STEP if n in tube else step)
+        for n, rise, step in zip(point, rises, steps, strict=True)
+    }
     return {name: float(slope) for name, slope in slopes.items() if np.isfinite(slope)}
 
 
@@ -66,7 +73,11 @@ def _database(path: Path) -> Columns:
 def _nearest(point: dict[str, float]) -> list[dict[str, float]]:
     rows, distance = _database(datasets.locate("nrc-chf")), 0
     for name, x in point.items():
-        axis, at = (np.log(rows[name]), np.log(x)) if name in ("diameter", "heated_length") else (rows[name], x)
+        axis, at = (
+            (np.log(rows[name]), np.log(x))
+            if name in ("diameter", "heated_length")
+            else (rows[name], x)
+        )
         distance = distance + ((axis - at) / axis.std()) ** 2
     keys = ["number", "source", *point, "chf"]
     return [

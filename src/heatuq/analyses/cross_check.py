@@ -26,7 +26,11 @@ def independent_indices(prepared: Prepared) -> dict[str, salib.Scrambled]:
         return all(np.sort(width.reshape(2, -1).min(0))[-1] < SHARP_ENOUGH for width in widths)
 
     return salib.on_own_design(
-        prepared.evaluate, study.laws, prepared.seed("salib"), enough=enough, max_samples=MAX_SAMPLES
+        prepared.evaluate,
+        study.laws,
+        prepared.seed("salib"),
+        enough=enough,
+        max_samples=MAX_SAMPLES,
     )
 
 
@@ -50,7 +54,10 @@ def check(
         )
     if excess.max() > 0:
         worst = int(excess.argmax())
-        kind, input_name = ("main", "total")[worst // len(study.laws)], list(study.laws)[worst % len(study.laws)]
+        kind, input_name = (
+            ("main", "total")[worst // len(study.laws)],
+            list(study.laws)[worst % len(study.laws)],
+        )
         problems.append(
             f"{name}: the {kind} index of {input_name} is {ours.value.ravel()[worst]:.4f}, but "
             f"{independent.value[worst]:.4f} on SALib's own design (allowed: {allowed[worst]:.4f})."
@@ -73,8 +80,12 @@ def further_indices(prepared: Prepared) -> dict[str, dict[str, Any]]:
     found: dict[str, dict[str, Any]] = {}
     if settings.second_order:
         seed = prepared.seed("second-order")
-        found["second_order"] = salib.second_order_indices(prepared.evaluate, laws, seed, MAX_SAMPLES)
+        found["second_order"] = salib.second_order_indices(
+            prepared.evaluate, laws, seed, MAX_SAMPLES
+        )
     if settings.groups:
         seed = prepared.seed("groups")
-        found["groups"] = salib.group_indices(prepared.evaluate, laws, settings.groups, seed, MAX_SAMPLES)
+        found["groups"] = salib.group_indices(
+            prepared.evaluate, laws, settings.groups, seed, MAX_SAMPLES
+        )
     return found

@@ -98,8 +98,12 @@ class ErrorModel:
         method = f"held-out residuals ({calibration.method})"
         if failing < min(MIN_FAILING_RESIDUALS, len(by_residual) / 8):
             method = f"a bound only: the threshold lies beyond the tail of the {method}"
-            return Probability(value=None, low=0, high=high, threshold=threshold, side=side, method=method)
-        return Probability(value=value, low=low, high=high, threshold=threshold, side=side, method=method)
+            return Probability(
+                value=None, low=0, high=high, threshold=threshold, side=side, method=method
+            )
+        return Probability(
+            value=value, low=low, high=high, threshold=threshold, side=side, method=method
+        )
 
     def _crossings(
         self, name: str, threshold: float, side: Side, count: int, low: float, high: float
@@ -137,7 +141,9 @@ def _share_failing(edges: Floats, states: Floats, residuals: Floats) -> Floats:
     return np.asarray(counts[np.searchsorted(edges.ravel()[order], residuals)] / states.shape[1])
 
 
-def _resample_sources(values: Floats, calibration: Calibration, random: np.random.Generator) -> Floats:
+def _resample_sources(
+    values: Floats, calibration: Calibration, random: np.random.Generator
+) -> Floats:
     """The weighted mean of `values`, on bootstrap draws of whole sources."""
     sources = np.unique(calibration.sources, return_inverse=True)[1]
     # Thousands of one-row sources are pooled at random: the variance is the same.

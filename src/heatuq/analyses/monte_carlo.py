@@ -78,7 +78,10 @@ def _summarise(prepared: Prepared, sample: Propagation) -> Propagated:
         fields: dict[str, Any] = {"inputs_only": _beside_dakota(name, plain, sample.dakota[name])}
         if errors:
             fields["with_model_error"] = summarise(
-                lambda count: with_error(count)[name], independent[name], ladder.min_power, ladder.tolerance
+                lambda count: with_error(count)[name],
+                independent[name],
+                ladder.min_power,
+                ladder.tolerance,
             )
             fields["variance_budget"] = errors.budget(name, stratified(sample.inputs[ERROR_DRAW]))
         output = study.outputs[name]
@@ -93,7 +96,9 @@ def _beside_dakota(name: str, summary: Summary, printed: tuple[float, float]) ->
     ours = summary.mean.value, summary.std.value
     slack = 1e-6 * ours[1] + 1e-11 * abs(ours[0])
     if any(not abs(a - b) <= slack for a, b in zip(ours, printed, strict=True)):
-        raise HeatuqError(f"Dakota printed the moments {printed} for {name}; its samples give {ours}.")
+        raise HeatuqError(
+            f"Dakota printed the moments {printed} for {name}; its samples give {ours}."
+        )
     return summary.model_copy(update={"dakota": {"mean": printed[0], "std": printed[1]}})
 
 
@@ -105,23 +110,27 @@ def _with_margins(
         sampler = replace(sampler, folder=sampler.folder / f"case-{cases.index(prepared) + 1}")
     for name, output in study.outputs.items():
         found, y = result.outputs[name], result.sample.outputs[name]
-        side: Side = "above" if output.fails_above else "below"
+        side: Side = "above" if output.is_limited_above else "below"
         update: dict[str, Any] = {}
         if output.threshold is not None and errors:
-            update["failure"] = errors.failure(name, output.threshold, side, prepared.seed("sources"))
+            update["failure"] = errors.failure(
+                name, output.threshold, side, prepared.seed("sources")
+            )
         elif output.threshold is not None and not isinstance(study.model, Baseline):
             update["failure"] = rare_events.probability(
                 sampler, prepared, name, y, output.threshold, side, "failure"
             )
         if (limit := output.design_limit) is not None:
             bounds = found.inputs_only.tolerance_bounds
-            bound = bounds and (bounds.upper if output.fails_above else bounds.lower)
+            bound = bounds and (bounds.upper if side == "above" else bounds.lower)
             update["design_limit"] = DesignLimit(
                 limit=limit,
                 side=side,
                 tolerance_bound=bound,
                 met=None if bound is None else not fails(bound, limit, side),  # type: ignore[arg-type]
-                probability=rare_events.probability(sampler, prepared, name, y, limit, side, "limit"),
+                probability=rare_events.probability(
+                    sampler, prepared, name, y, limit, side, "limit"
+                ),
             )
         outputs[name] = found.model_copy(update=update)
     return result._replace(outputs=outputs)

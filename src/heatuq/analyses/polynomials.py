@@ -124,7 +124,9 @@ def _promising(
     """Score each product of a parent and one more polynomial, all in one matrix product."""
     linear = [(int(row),) for row in np.flatnonzero(basis.degree_of == 1)]
     shortened = [term[:i] + term[i + 1 :] for term in leading for i in range(len(term))]
-    parents = [p for p in dict.fromkeys([(), *linear, *leading, *shortened]) if len(p) < MAX_FACTORS]
+    parents = [
+        p for p in dict.fromkeys([(), *linear, *leading, *shortened]) if len(p) < MAX_FACTORS
+    ]
     values = products(table, parents)
     scores = ((values * residual) @ table.T) ** 2
     scores /= np.maximum(values**2 @ (table**2).T, len(residual))

@@ -29,7 +29,13 @@ MIN_EFFECTIVE_FAILURES = 15
 
 
 def probability(
-    sampler: Sampler, prepared: Prepared, name: str, values: Floats, threshold: float, side: Side, key: str
+    sampler: Sampler,
+    prepared: Prepared,
+    name: str,
+    values: Floats,
+    threshold: float,
+    side: Side,
+    key: str,
 ) -> Probability:
     """From the propagation's `values` if enough of them fail, else by importance sampling."""
     share = float(fails(values, threshold, side).mean())
@@ -52,7 +58,13 @@ class _Inconclusive(Exception):
 
 class _Search:
     def __init__(
-        self, sampler: Sampler, prepared: Prepared, name: str, threshold: float, side: Side, key: str
+        self,
+        sampler: Sampler,
+        prepared: Prepared,
+        name: str,
+        threshold: float,
+        side: Side,
+        key: str,
     ) -> None:
         self.sampler, self.prepared, self.name = sampler, prepared, name
         self.threshold, self.side, self.label = threshold, side, f"{name}-{key}"
@@ -112,7 +124,10 @@ class _Search:
         with ThreadPoolExecutor(thread_count()) as pool:
             runs = [wide, *pool.map(lambda step, c: self._sample(step, c, 1), steps, centres)]
         points, y = (np.concatenate(part) for part in zip(*runs, strict=True))
-        mixture = [_log_density(points, origin, WIDE), *(_log_density(points, c, 1) for c in centres)]
+        mixture = [
+            _log_density(points, origin, WIDE),
+            *(_log_density(points, c, 1) for c in centres),
+        ]
         log_mixture = special.logsumexp(mixture, axis=0) - math.log(len(mixture))
         weights = np.exp(_log_density(points, origin, 1) - log_mixture)
         weights *= fails(y, self.threshold, self.side)
@@ -124,7 +139,12 @@ class _Search:
         if plain.value and not plain.low / 2 < value < plain.high * 2:
             raise _Inconclusive("importance sampling missed a region of failure")
         method = f"importance sampling about {len(centres)} design point(s) of local_reliability"
-        update = {"value": value, "low": value / factor, "high": min(value * factor, 1), "method": method}
+        update = {
+            "value": value,
+            "low": value / factor,
+            "high": min(value * factor, 1),
+            "method": method,
+        }
         return self._within_range(plain.model_copy(update=update), points, weights)
 
     def _within_range(self, found: Probability, points: Floats, weights: Floats) -> Probability:
@@ -136,4 +156,6 @@ class _Search:
 
 
 def _log_density(points: Floats, centre: Floats, width: float) -> Floats:
-    return np.asarray(-(((points - centre) / width) ** 2).sum(1) / 2 - len(centre) * math.log(width))
+    return np.asarray(
+        -(((points - centre) / width) ** 2).sum(1) / 2 - len(centre) * math.log(width)
+    )

@@ -57,7 +57,9 @@ def on_dakotas_design(y: Floats) -> Floats:
     return _indices(interleaved, len(y) - 2, second_order=False).reshape(2, -1)
 
 
-def _problem(laws: Mapping[str, Distribution], groups: Sequence[str] | None = None) -> dict[str, Any]:
+def _problem(
+    laws: Mapping[str, Distribution], groups: Sequence[str] | None = None
+) -> dict[str, Any]:
     problem = {"num_vars": len(laws), "names": list(laws), "bounds": [[0, 1]] * len(laws)}
     return problem | ({"groups": list(groups)} if groups else {})
 
@@ -88,12 +90,17 @@ def on_own_design(
         points = samples * ((2 if second_order else 1) * factors + 2)
         for together in np.array_split(seeds, min(SCRAMBLES, 1 + points * len(laws) // 2**18)):
             designs = [
-                salib_design.sample(_problem(laws, groups), samples, calc_second_order=second_order, seed=int(s))
+                salib_design.sample(
+                    _problem(laws, groups), samples, calc_second_order=second_order, seed=int(s)
+                )
                 for s in together
             ]
             for name, values in function(_inputs(laws, np.vstack(designs))).items():
                 outputs.setdefault(name, []).extend(np.split(values, len(together)))
-        results = {name: _jackknife(np.array(y), factors, second_order, samples) for name, y in outputs.items()}
+        results = {
+            name: _jackknife(np.array(y), factors, second_order, samples)
+            for name, y in outputs.items()
+        }
         too_big = 2 * SCRAMBLES * points > MAX_POINTS or 2 * SCRAMBLES * samples > max_samples
         if too_big or enough(results):
             return results
@@ -124,7 +131,9 @@ def _sharp(results: Mapping[str, Scrambled]) -> bool:
 def second_order_indices(
     function: Function, laws: Mapping[str, Distribution], seed: int, max_samples: int
 ) -> dict[str, dict[str, Estimate]]:
-    results = on_own_design(function, laws, seed, enough=_sharp, max_samples=max_samples, second_order=True)
+    results = on_own_design(
+        function, laws, seed, enough=_sharp, max_samples=max_samples, second_order=True
+    )
     keys = ["*".join(pair) for pair in combinations(laws, 2)]
     return {name: _estimates(keys, result, 2 * len(laws)) for name, result in results.items()}
 
@@ -139,10 +148,14 @@ def group_indices(
     """An input that is in no group is a group by itself."""
     group_of = {name: group for group, names in groups.items() for name in names}
     labels = [group_of.get(name, name) for name in laws]
-    results = on_own_design(function, laws, seed, enough=_sharp, max_samples=max_samples, groups=labels)
+    results = on_own_design(
+        function, laws, seed, enough=_sharp, max_samples=max_samples, groups=labels
+    )
     keys = list(dict.fromkeys(labels))
     return {
-        name: MainAndTotal(main=_estimates(keys, result, 0), total=_estimates(keys, result, len(keys)))
+        name: MainAndTotal(
+            main=_estimates(keys, result, 0), total=_estimates(keys, result, len(keys))
+        )
         for name, result in results.items()
     }
 
@@ -156,7 +169,9 @@ def morris_effects(
 
     problem = _problem(laws)
     unit = design.sample(problem, MORRIS_TRAJECTORIES, num_levels=MORRIS_LEVELS, seed=seed)
-    tails = np.array([0 if law.kind in ("uniform", "triangular") else MORRIS_TAIL for law in laws.values()])
+    tails = np.array(
+        [0 if law.kind in ("uniform", "triangular") else MORRIS_TAIL for law in laws.values()]
+    )
     effects = {}
     for output, y in function(_inputs(laws, tails + unit * (1 - 2 * tails))).items():
         found = analysis.analyze(problem, unit, np.array(y), num_levels=MORRIS_LEVELS, seed=seed)

@@ -112,7 +112,12 @@ class Sampler:
         return results
 
     def in_normal_space(
-        self, name: str, method: str, prepared: Prepared, laws: Mapping[str, Distribution], **settings: Any
+        self,
+        name: str,
+        method: str,
+        prepared: Prepared,
+        laws: Mapping[str, Distribution],
+        **settings: Any,
     ) -> Columns:
         """Every evaluation of a run whose variables are scores, and which may leave the range."""
         deck = make_deck(method, [prepared], settings, in_scores=True)

@@ -48,7 +48,9 @@ class Quadratic(NamedTuple):
     square: Floats
 
     def __call__(self, z: Floats) -> Floats:
-        return np.asarray(np.tensordot(self.linear, z, 1) + (z * np.tensordot(self.square, z, 1)).sum(0))
+        return np.asarray(
+            np.tensordot(self.linear, z, 1) + (z * np.tensordot(self.square, z, 1)).sum(0)
+        )
 
 
 def fit_quadratics(z: Floats, y: Floats) -> list[Quadratic]:
@@ -69,7 +71,10 @@ def exact_effects(correlation: Floats) -> Callable[[Quadratic], Floats]:
     count, sets = len(correlation), np.arange(2 ** len(correlation))
     member = (sets[:, None] >> np.arange(count)) & 1
     # The covariance of E[z | z_u]; rows outside u are replaced by the identity's.
-    within = correlation * member[:, :, None] * member[:, None, :] + np.eye(count) * (1 - member)[:, None]
+    within = (
+        correlation * member[:, :, None] * member[:, None, :]
+        + np.eye(count) * (1 - member)[:, None]
+    )
     rows = correlation * member[:, :, None]
     explained = rows.mT @ np.linalg.solve(within, rows)
     by_size = np.array([1 / (count * math.comb(count - 1, k)) for k in range(count)] + [0])

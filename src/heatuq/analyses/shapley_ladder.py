@@ -28,11 +28,15 @@ def shapley_effects(prepared: Prepared) -> dict[str, dict[str, Any]]:
         return from_scores(laws, None, scores.reshape(len(laws), -1))
 
     pilot = np.linalg.cholesky(correlation) @ random.normal(size=(len(laws), shapley.PILOT_POINTS))
-    outputs = {name: y for name, y in prepared.evaluate(inputs(pilot)).items() if not is_constant(y)}
+    outputs = {
+        name: y for name, y in prepared.evaluate(inputs(pilot)).items() if not is_constant(y)
+    }
     if not outputs:
         return {}
     exact = shapley.exact_effects(correlation)
-    controls = dict(zip(outputs, shapley.fit_quadratics(pilot, np.array([*outputs.values()])), strict=True))
+    controls = dict(
+        zip(outputs, shapley.fit_quadratics(pilot, np.array([*outputs.values()])), strict=True)
+    )
     parts: dict[str, list[Floats]] = {name: [] for name in outputs}
     samples = 0
     for power in range(settings.min_power, settings.max_power + 1):
@@ -62,7 +66,9 @@ def shapley_effects(prepared: Prepared) -> dict[str, dict[str, Any]]:
     }
 
 
-def _member_ranges(prepared: Prepared, scores: Floats, names: list[str]) -> dict[str, dict[str, Range]]:
+def _member_ranges(
+    prepared: Prepared, scores: Floats, names: list[str]
+) -> dict[str, dict[str, Range]]:
     """From a quadratic fitted to each member."""
     study = prepared.study
     if not isinstance(study.model, TrainedModel) or study.correlation is None:

@@ -70,7 +70,9 @@ def sobol_indices(laws: Sequence[Distribution], design: Design, y: Floats) -> In
     parts, wholes, largest = [], [], 0.0
     for fitted, judged in (halves, halves[::-1]):
         terms, coefficients = _fit(basis, design.rows(fitted), y[:, fitted])
-        part, whole, residual = _variances(basis, terms, coefficients, design.rows(judged), y[:, judged])
+        part, whole, residual = _variances(
+            basis, terms, coefficients, design.rows(judged), y[:, judged]
+        )
         parts.append(part)
         wholes.append(whole)
         largest = max(largest, float(np.ptp(residual)))
@@ -92,7 +94,9 @@ def _fit(basis: Basis, design: Design, y: Floats) -> tuple[list[Term], Floats]:
     # The two whole samples tell most, so they come first; the other blocks are taken in turn.
     order = np.arange(min(y.size, MAX_FIT_POINTS))
     row = order % samples
-    block = np.where(order < 2 * samples, order // samples, 2 + (order // samples + row) % (blocks - 2))
+    block = np.where(
+        order < 2 * samples, order // samples, 2 + (order // samples + row) % (blocks - 2)
+    )
     from_first = (block == 0) | (block == 2 + np.arange(blocks - 2)[:, None])
     table = basis.table(np.where(from_first, design.first[:, row], design.second[:, row]))
     terms = select_terms(basis, table, y[block, row], held=row % 4 == 0)

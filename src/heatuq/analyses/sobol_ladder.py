@@ -13,8 +13,15 @@ from heatuq.analyses.sobol import Indices, MemberIndices, is_constant, sobol_ind
 from heatuq.arrays import Floats
 from heatuq.errors import InputError
 from heatuq.progress import Progress
-from heatuq.studies.results import Estimate, MainAndTotal, MemberRanges, PlainIndices, Range
-from heatuq.studies.results import Sobol, SobolRung
+from heatuq.studies.results import (
+    Estimate,
+    MainAndTotal,
+    MemberRanges,
+    PlainIndices,
+    Range,
+    Sobol,
+    SobolRung,
+)
 from heatuq.surrogates.trained import TrainedModel
 
 # Dakota holds every evaluation in memory, at about 100 bytes a value.
@@ -37,7 +44,9 @@ class Climb:
 
 
 def labelled(names: Iterable[str], values: Floats) -> PlainIndices:
-    main, total = ({n: v for n, v in zip(names, row, strict=True) if math.isfinite(v)} for row in values)
+    main, total = (
+        {n: v for n, v in zip(names, row, strict=True) if math.isfinite(v)} for row in values
+    )
     return PlainIndices(main=main, total=total)
 
 
@@ -145,7 +154,10 @@ def _member_ranges(state: Climb, prepared: Prepared) -> dict[str, MemberRanges]:
     ]
     results = {}
     for name, found in state.indices.items():
-        values, order = np.concatenate([block[name] for block in blocks]), np.argsort(-found.value[1])
+        values, order = (
+            np.concatenate([block[name] for block in blocks]),
+            np.argsort(-found.value[1]),
+        )
         totals = values[:, 1, order]
         results[name] = MemberRanges(
             main=ranges(laws, values[:, 0]),

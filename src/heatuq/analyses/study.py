@@ -1,29 +1,26 @@
 """The whole procedure, for one study or for cases that share their designs."""
 
-import platform
 from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
 from importlib import import_module
-from importlib.metadata import version
 from itertools import combinations
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy import special
 
-from heatuq import __version__
 from heatuq.analyses import monte_carlo, sobol_ladder
 from heatuq.analyses.cases import Prepared
 from heatuq.analyses.chf_context import chf_context
 from heatuq.analyses.monte_carlo import Propagated
+from heatuq.analyses.provenance import model_record, versions
 from heatuq.analyses.sampler import Propagation, Sampler
 from heatuq.analyses.shapley_ladder import shapley_effects
 from heatuq.analyses.sobol_ladder import Climb
 from heatuq.arrays import Floats
 from heatuq.engine.dakota import DECK
 from heatuq.progress import Progress, silent
-from heatuq.studies.results import Domain, EngineRecord, InputRecord, ModelRecord, OutputResults, Results
+from heatuq.studies.results import Domain, EngineRecord, InputRecord, OutputResults, Results
 from heatuq.studies.study import Study
 from heatuq.surrogates.trained import TrainedModel
 from heatuq.threads import single_threaded_blas
@@ -55,7 +52,9 @@ def analyse(
     try:
         with single_threaded_blas():
             propagation = pool.submit(monte_carlo.propagate, sampler, cases)
-            checks = {p: pool.submit(_independent_indices, p) for p in cases if by_sobol and p in thorough}
+            checks = {
+                p: pool.submit(_independent_indices, p) for p in cases if by_sobol and p in thorough
+            }
             climbs = sobol_ladder.climb(sampler, cases, pool, progress) if by_sobol else {}
             outcomes = []
             for prepared in cases:
@@ -69,7 +68,9 @@ def analyse(
                 outputs = {n: o.model_copy(update=found[n]) for n, o in propagated.outputs.items()}
                 results = _results(sampler, prepared, propagated.sample, outputs)
                 update = {"chf": context, "disagreements": problems}
-                outcomes.append(Outcome(results.model_copy(update=update), _samples(prepared, propagated)))
+                outcomes.append(
+                    Outcome(results.model_copy(update=update), _samples(prepared, propagated))
+                )
             return outcomes
     except BaseException:
         sampler.engine.stop()
@@ -101,9 +102,14 @@ def _sensitivity(
             for name in indices:
                 updates[name] = {field: values[name] for field, values in further.items()}
                 if scrambled:
-                    updates[name]["salib"], new = cross_check.check(name, state, prepared, scrambled[name])
+                    updates[name]["salib"], new = cross_check.check(
+                        name, state, prepared, scrambled[name]
+                    )
                     problems += new
-        found = {name: {"sobol": sobol.model_copy(update=updates[name])} for name, sobol in indices.items()}
+        found = {
+            name: {"sobol": sobol.model_copy(update=updates[name])}
+            for name, sobol in indices.items()
+        }
     elif settings.enabled and study.correlation is not None:
         found = shapley_effects(prepared)
     note = CONSTANT if settings.enabled else "not asked for"
@@ -111,7 +117,9 @@ def _sensitivity(
     if settings.morris and study.laws:
         from heatuq.analyses.salib import morris_effects
 
-        for name, effects in morris_effects(prepared.evaluate, study.laws, prepared.seed("morris")).items():
+        for name, effects in morris_effects(
+            prepared.evaluate, study.laws, prepared.seed("morris")
+        ).items():
             found[name]["morris"] = effects
     return found, problems
 
@@ -136,7 +144,9 @@ def _domain(study: Study, sample: Propagation) -> Domain:
         nominal = "sparse" if model.is_sparse(model.assess(point).nearby)[0] else nominal
     return Domain(
         outside_share=float(model.outside(sample.inputs).mean()),
-        outside_by_input={n: float(rows.mean()) for n, rows in model.beyond_range(sample.inputs).items()},
+        outside_by_input={
+            n: float(rows.mean()) for n, rows in model.beyond_range(sample.inputs).items()
+        },
         sparse_share=sparse,
         nominal="outside" if model.outside(point)[0] else nominal,
     )
@@ -182,19 +192,16 @@ def _achieved_correlations(study: Study, sample: Propagation) -> dict[str, dict[
     }
 
 
-@cache
-def _versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("numpy", "scipy", "SALib")}
-    return {"heatuq": __version__, "python": platform.python_version(), **libraries}
-
-
 def _results(
     sampler: Sampler, prepared: Prepared, sample: Propagation, outputs: dict[str, OutputResults]
 ) -> Results:
     study, model, domain = prepared.study, prepared.study.model, _domain(prepared.study, sample)
-    trained = model if isinstance(model, TrainedModel) else None
     first = next(iter(outputs.values()))
-    run = f"sobol-{first.sobol.samples}" if first.sobol else f"propagation-{first.inputs_only.samples}"
+    run = (
+        f"sobol-{first.sobol.samples}"
+        if first.sobol
+        else f"propagation-{first.inputs_only.samples}"
+    )
     return Results(
         title=study.file.title or study.source.path.stem,
         caveats=_caveats(study, domain, outputs),
@@ -210,14 +217,9 @@ def _results(
         },
         correlations=_achieved_correlations(study, sample),
         domain=domain,
-        model=ModelRecord(
-            name=model.name,
-            checksum=model.checksum,
-            members=trained and trained.ensemble.network.members,
-            interval=trained and trained.calibration(study.file.interval).method,
-        ),
+        model=model_record(model, study.file.interval),
         engine=EngineRecord(name=sampler.engine.name, version=sampler.engine.version),
-        versions=_versions(),
+        versions=versions(),
         seed=study.file.seed,
         seeds=dict(sorted(prepared.seeds.items())),
         study_file=study.source.path.name,

@@ -1,0 +1,1 @@
+"""What each command does to files and folders. `heatuq/__init__` exports these functions."""

@@ -50,7 +50,9 @@ class Deck:
 
 
 def _comment(text: str) -> str:
-    return " ".join("".join(c if c.isprintable() and c != "\\" else " " for c in text).split())[:300]
+    return " ".join("".join(c if c.isprintable() and c != "\\" else " " for c in text).split())[
+        :300
+    ]
 
 
 def _command(python: str, script: str) -> str:
@@ -60,7 +62,9 @@ def _command(python: str, script: str) -> str:
 
 
 def _literal(value: Any, indent: int = 0) -> str:
-    return pprint.pformat(value, width=100 - indent, sort_dicts=False).replace("\n", "\n" + " " * indent)
+    return pprint.pformat(value, width=100 - indent, sort_dicts=False).replace(
+        "\n", "\n" + " " * indent
+    )
 
 
 def _numbers(values: Iterable[float]) -> str:
@@ -120,7 +124,10 @@ def write_deck(deck: Deck, folder: Path, overrides: Path | None = None) -> None:
         try:
             text = _environment(overrides).get_template(f"{template}.j2").render(context)
         except jinja2.TemplateError as error:
-            name, line = getattr(error, "name", None) or f"{template}.j2", getattr(error, "lineno", "")
+            name, line = (
+                getattr(error, "name", None) or f"{template}.j2",
+                getattr(error, "lineno", ""),
+            )
             place = f"{name}, line {line}" if line else name
             raise InputError(f"{overrides}: {place}: {error}. Correct the template.") from None
         (folder / file).write_text(text, encoding="utf-8")

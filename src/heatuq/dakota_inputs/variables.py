@@ -27,7 +27,11 @@ def variable_blocks(laws: Mapping[str, Distribution]) -> list[Block]:
     blocks = []
     for kind, keywords in KEYWORDS.items():
         if names := [name for name, law in laws.items() if law.kind == kind]:
-            lists = {key: [getattr(laws[n], field) for n in names] for key, field in keywords.items()}
-            needed = {key: values for key, values in lists.items() if any(map(math.isfinite, values))}
+            lists = {
+                key: [getattr(laws[n], field) for n in names] for key, field in keywords.items()
+            }
+            needed = {
+                key: values for key, values in lists.items() if any(map(math.isfinite, values))
+            }
             blocks.append(Block(f"{kind}_uncertain", names, needed))
     return blocks

@@ -29,7 +29,9 @@ class Answerer:
 
     def answer(self, request: Request) -> Answer:
         if request.metadata:
-            raise InputError(f"there is no metadata '{request.metadata[0]}'. Remove it from the deck.")
+            raise InputError(
+                f"there is no metadata '{request.metadata[0]}'. Remove it from the deck."
+            )
         model = self.model.accepting(request.variables.keys())
         columns = _columns(model, request)
         failed = self._unfit_rows(model, columns)
@@ -72,7 +74,10 @@ class Answerer:
 
     def _unfit_rows(self, model: Model, columns: Columns) -> Mask:
         reasons = [
-            (~((columns[v.name] >= v.lower) & (columns[v.name] <= v.upper)), f"{v.name} is impossible")
+            (
+                ~((columns[v.name] >= v.lower) & (columns[v.name] <= v.upper)),
+                f"{v.name} is impossible",
+            )
             for v in model.inputs
         ]
         if not self.extrapolate:
@@ -98,7 +103,9 @@ def _columns(model: Model, request: Request) -> dict[str, Floats]:
             from difflib import get_close_matches
 
             close = get_close_matches(variable.name, spare, n=1)
-            hint = f"Is '{close[0]}' a misspelling of it?" if close else "Add it to the descriptors."
+            hint = (
+                f"Is '{close[0]}' a misspelling of it?" if close else "Add it to the descriptors."
+            )
             raise InputError(f"{model.name} needs the variable {variable.label}. {hint}")
     for variable in model.alternatives if isinstance(model, TrainedModel) else ():
         if variable.name in request.variables:
@@ -107,7 +114,9 @@ def _columns(model: Model, request: Request) -> dict[str, Floats]:
     for variable in model.alternatives:
         from difflib import get_close_matches
 
-        for name in get_close_matches(name_key(variable.name), set(spare) - {variable.name}, 1, 0.8):
+        for name in get_close_matches(
+            name_key(variable.name), set(spare) - {variable.name}, 1, 0.8
+        ):
             raise InputError(f"{model.name} has no input '{name}'. Did you mean '{variable.name}'?")
     columns = {}
     for variable in model.inputs:
@@ -129,7 +138,9 @@ def _responses(
             assessment = model.assess(columns, interval=interval, precise=precise)
             predicted = model.unlink(assessment.centre)
             spread = assessment.spread * (predicted if model.ensemble.encoding.log_target else 1)
-            errors = dict(zip(ERROR_RESPONSES, [*model.bounds(assessment, interval), spread], strict=True))
+            errors = dict(
+                zip(ERROR_RESPONSES, [*model.bounds(assessment, interval), spread], strict=True)
+            )
             known = errors | {f"{model.output.name}_{key}": value for key, value in errors.items()}
             outputs = {model.output.name: predicted}
         else:
@@ -140,7 +151,9 @@ def _responses(
     known |= outputs
     for name in names:
         if name not in known:
-            raise InputError(f"{model.name} has no response '{name}'. {_offer(model, outputs, name)}")
+            raise InputError(
+                f"{model.name} has no response '{name}'. {_offer(model, outputs, name)}"
+            )
     return {name: known[name] for name in names}
 
 

@@ -111,7 +111,9 @@ def _layout(
 
 def _json_requests(content: Any) -> Iterator[Request]:
     def asked(evaluation: Any) -> list[Any]:
-        return [evaluation.get(key) or [] for key in ("responses", "derivative_variables", "metadata")]
+        return [
+            evaluation.get(key) or [] for key in ("responses", "derivative_variables", "metadata")
+        ]
 
     evaluations = content if isinstance(content, list) else [content]
     for (responses, derivatives, metadata), alike in groupby(evaluations, asked):

@@ -71,7 +71,11 @@ class Engine:
         with self._lock:
             self._running.discard(process)
         printed = _text(folder / OUTPUT)
-        if status or (folder / CAUSE_FILE).exists() or "Environment execution completed" not in printed:
+        if (
+            status
+            or (folder / CAUSE_FILE).exists()
+            or "Environment execution completed" not in printed
+        ):
             raise HeatuqError(_cause(folder, status))
         if version := re.search(r"Dakota version (\S+)", printed):
             self.version = version[1]
@@ -85,7 +89,9 @@ def _text(path: Path) -> str:
 def _cause(folder: Path, status: int) -> str:
     if cause := _text(folder / CAUSE_FILE).strip():
         return cause
-    complaints = (_text(folder / CONSOLE) + _text(folder / ERRORS)).strip() or _text(folder / OUTPUT)
+    complaints = (_text(folder / CONSOLE) + _text(folder / ERRORS)).strip() or _text(
+        folder / OUTPUT
+    )
     tail = "\n".join(f"  {line}" for line in complaints.splitlines() if line.strip())
     said = "\n".join(tail.splitlines()[-12:]) or "  It printed nothing. Is it really Dakota?"
     return f"Dakota did not finish {folder.name} (exit status {status}):\n{said}"

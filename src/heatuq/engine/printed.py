@@ -22,7 +22,9 @@ def moments(printed: str) -> dict[str, tuple[float, float]]:
 
 def indices(printed: str) -> dict[str, dict[str, tuple[float, float]]]:
     """Response -> variable -> main and total index. Dakota leaves out those it cannot compute."""
-    tables = re.findall(r"^(\S+) Sobol' indices:\n.*\n((?: +\S+ +\S+ \S+\n)*)", printed, re.MULTILINE)
+    tables = re.findall(
+        r"^(\S+) Sobol' indices:\n.*\n((?: +\S+ +\S+ \S+\n)*)", printed, re.MULTILINE
+    )
     return {
         response: {
             name: (float(main), float(total))

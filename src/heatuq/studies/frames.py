@@ -43,7 +43,9 @@ def _rows(output: OutputResults) -> Iterator[dict[str, Any]]:
 
     if sobol := output.sobol:
         for kind in ("main", "total"):
-            beside = {k: getattr(getattr(sobol, k), kind, None) for k in ("members", "dakota", "salib")}
+            beside = {
+                k: getattr(getattr(sobol, k), kind, None) for k in ("members", "dakota", "salib")
+            }
             yield from rows(kind, getattr(sobol, kind), converged=sobol.converged, **beside)
             yield from rows(f"group {kind}", getattr(sobol.groups, kind, {}))
         yield from rows("second order", sobol.second_order or {})

@@ -30,8 +30,12 @@ class Parameters:
         self.variable = variable
         self.given = table.model_dump(exclude_none=True, exclude={"distribution"})
         if self.given.keys() & (names := [v.name for v in fuels.FUEL_PROPERTIES]):
-            if variable.name != "fuel_parameter" or self.given.keys() & {*names, "mean"} != {*names}:
-                raise InputError(f"only fuel_parameter takes {', '.join(names)}: all, for its mean.")
+            if variable.name != "fuel_parameter" or self.given.keys() & {*names, "mean"} != {
+                *names
+            }:
+                raise InputError(
+                    f"only fuel_parameter takes {', '.join(names)}: all, for its mean."
+                )
             values = {v.name: self.positive(v.name, v) for v in fuels.FUEL_PROPERTIES}
             self.given = {k: v for k, v in self.given.items() if k not in names}
             self.given["mean"] = fuels.fuel_parameter(**values)

@@ -20,6 +20,11 @@ class Output:
     fails_above: bool = False
     design_limit: float | None = None
 
+    @property
+    def is_limited_above(self) -> bool:
+        """A fire is limiting when it is large; other outputs, unless told, when they are small."""
+        return self.fails_above or (self.threshold is None and self.variable.name == "peak_hrr")
+
 
 def resolve_output(name: str, table: OutputTable, known: Mapping[str, Variable]) -> Output:
     """`known` holds the inputs and the outputs so far; a model's own output is among them."""

@@ -1,7 +1,8 @@
 """What a study found: `results.json` as typed objects. docs/results.md describes each field."""
 
+import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -268,30 +269,27 @@ class Results(Record):
         return indices_frame(self)
 
     def _repr_html_(self) -> str:
-        from heatuq.reports.page import framed
         from heatuq.reports.study import study_page
 
-        return framed(study_page(self).html)
+        return study_page(self).framed()
 
 
-def read_versioned(path: Path) -> Any:
-    import json
+Saved = TypeVar("Saved", bound=Record)
 
+
+def load_record(kind: type[Saved], path: Path) -> Saved:
     try:
         content = json.loads(read_text(path))
-        version = content["format"]
+        if (version := content["format"]) != FORMAT:
+            raise InputError(f"{path} is in format {version}. Upgrade heatuq to read it.")
+        return kind.model_validate(content)
+    except ValidationError as error:
+        place = ".".join(map(str, error.errors()[0]["loc"]))
+        raise InputError(f"{path} is damaged at {place}. Run the command again.") from None
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{path} is not a heatuq result. Run the command again.") from None
-    if version != FORMAT:
-        raise InputError(f"{path} is in format {version}. Upgrade heatuq to read it.")
-    return content
 
 
 def load_results(folder: str | Path) -> Results:
     """The results that `heatuq run` saved in a folder."""
-    path = Path(folder) / RESULTS_FILE
-    try:
-        return Results.model_validate(read_versioned(path))
-    except ValidationError as error:
-        place = ".".join(map(str, error.errors()[0]["loc"]))
-        raise InputError(f"{path} is damaged at {place}. Run the study again.") from None
+    return load_record(Results, Path(folder) / RESULTS_FILE)

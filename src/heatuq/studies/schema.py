@@ -69,7 +69,9 @@ class Ladder(Section):
         """An end that is left out gives way to the one that is given."""
         if not isinstance(table, dict):
             return table
-        given = [table[key] for key in ("min_power", "max_power") if isinstance(table.get(key), int)]
+        given = [
+            table[key] for key in ("min_power", "max_power") if isinstance(table.get(key), int)
+        ]
         low, high = (cls.model_fields[key].default for key in ("min_power", "max_power"))
         return {"min_power": min(low, *given, 20), "max_power": max(high, *given, 4), **table}
 

@@ -11,7 +11,7 @@ import numpy as np
 from heatuq import formulas
 from heatuq.arrays import Floats
 from heatuq.errors import InputError, suggestion
-from heatuq.settings_files import check, read_toml
+from heatuq.settings_files import check, parse_toml, read_settings
 from heatuq.studies.distributions import Distribution
 from heatuq.studies.inputs import Input, resolve_input, undeclared_variable
 from heatuq.studies.outputs import Output, resolve_output
@@ -31,13 +31,14 @@ ERROR_DRAW = "model_error"
 class StudySource:
     """A study as written, with its model."""
 
-    path: Path
+    path: Path  # as messages name it
+    folder: Path  # where its relative paths start
     text: str
     file: StudyFile
     model: Model
 
     def anchored(self, reference: str | None) -> str | None:
-        return reference and catalogue.anchor(reference, self.path.parent)
+        return reference and catalogue.anchor(reference, self.folder)
 
 
 @dataclass(frozen=True)
@@ -83,12 +84,15 @@ def located(*place: object) -> Iterator[None]:
 
 
 def read_study(path: Path) -> StudySource:
-    text, table = read_toml(path)
-    file = check(StudyFile, table, str(path))
+    return parse_study(path, read_settings(path))
+
+
+def parse_study(path: Path, text: str) -> StudySource:
+    file = check(StudyFile, parse_toml(text, path), str(path))
     model, prior = (r and catalogue.anchor(r, path.parent) for r in (file.model, file.prior))
     with located(path, "model"):
         loaded = catalogue.load_model(model or "", prior=prior).accepting(file.inputs.keys())
-    return StudySource(path, text, file, loaded)
+    return StudySource(path, path.parent.absolute(), text, file, loaded)
 
 
 def resolve(source: StudySource) -> Study:
@@ -104,7 +108,11 @@ def resolve(source: StudySource) -> Study:
 
 
 def _check_name(name: str) -> None:
-    if not name.isidentifier() or keyword.iskeyword(name) or name.lower() in ("inf", "nan", "infinity", ERROR_DRAW):
+    if (
+        not name.isidentifier()
+        or keyword.iskeyword(name)
+        or name.lower() in ("inf", "nan", "infinity", ERROR_DRAW)
+    ):
         raise InputError(f"'{name}' cannot be a name. Use other letters, digits and underscores.")
 
 
@@ -192,7 +200,9 @@ def _outputs(study: Study) -> dict[str, Output]:
             if name in study.inputs or (name in own and table.formula):
                 raise InputError("that name is taken by an input or by the model. Choose another.")
             if name not in own and not table.formula:
-                raise InputError(f"the model has no such output. Add a formula. {suggestion(name, own)}")
+                raise InputError(
+                    f"the model has no such output. Add a formula. {suggestion(name, own)}"
+                )
             outputs[name] = resolve_output(name, table, known)
         known[name] = outputs[name].variable
     return outputs
@@ -217,7 +227,9 @@ def _check_settings(study: Study) -> None:
                 "inputs. Fix some, or put enabled = false under [sobol] to propagate only."
             )
     if sobol.second_order and not 2 <= count <= MAX_SECOND_ORDER_INPUTS:
-        raise InputError(f"sobol.second_order takes 2 to {MAX_SECOND_ORDER_INPUTS} uncertain inputs.")
+        raise InputError(
+            f"sobol.second_order takes 2 to {MAX_SECOND_ORDER_INPUTS} uncertain inputs."
+        )
     grouped = [name for members in sobol.groups.values() for name in members]
     with located("sobol.groups"):
         for name in grouped:

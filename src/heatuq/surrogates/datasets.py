@@ -59,7 +59,11 @@ def is_at_hand(name: str) -> bool:
 def locate(name: str) -> Path:
     path = folder() / DATASETS[name].file
     if not is_at_hand(name):
-        problem = "is not the published file. Move it away, then run" if path.exists() else "is missing. Run"
+        problem = (
+            "is not the published file. Move it away, then run"
+            if path.exists()
+            else "is missing. Run"
+        )
         raise InputError(f"{path} {problem} `heatuq data fetch {name}`.")
     return path
 
@@ -76,7 +80,9 @@ def fetch(name: str) -> Path:
         try:
             pooch.retrieve(dataset.url, dataset.sha256, dataset.file, folder())
         except (OSError, ValueError) as error:
-            cause = "its checksum is wrong" if isinstance(error, ValueError) else type(error).__name__
+            cause = (
+                "its checksum is wrong" if isinstance(error, ValueError) else type(error).__name__
+            )
             raise HeatuqError(
                 f"could not download {name} ({cause}). On a machine that is online, save\n"
                 f"  {dataset.url}\nand put it here as\n  {folder() / dataset.file}"

@@ -64,6 +64,14 @@ class Encoding:
             [(self._raw(columns, i) - self.centre[i]) / self.scale[i] for i in self.axes]
         )
 
+    def inputs_at(self, points: Floats) -> dict[str, Floats]:
+        """The inverse of `locate`."""
+        columns = {}
+        for axis, scaled in zip(self.axes, points, strict=True):
+            (name, log), raw = self.features[axis], scaled * self.scale[axis] + self.centre[axis]
+            columns[name] = np.exp(raw) if log else raw
+        return columns
+
     def _raw(self, columns: Columns, feature: int) -> Floats:
         name, log = self.features[feature]
         return np.log(columns[name]) if log else columns[name]

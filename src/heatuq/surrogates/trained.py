@@ -91,7 +91,9 @@ class TrainedModel(Model):
 
     def member_values(self, columns: Columns, members: slice, *, precise: bool = False) -> Floats:
         """Some members' own predictions, (members, rows)."""
-        return self.unlink(self.ensemble.member_links(self.native(columns), members, precise=precise))
+        return self.unlink(
+            self.ensemble.member_links(self.native(columns), members, precise=precise)
+        )
 
     def calibration(self, interval: str | None = None) -> Calibration:
         """The named calibration; by default the first, which holds out whole sources if any."""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from heatuq.arrays import Columns, Floats
+from heatuq.arrays import Columns, Floats, Mask
 from heatuq.surrogates.chf import water
 from heatuq.variables import Variable
 
@@ -89,8 +89,28 @@ class Channel:
         return np.exp(bisect(lambda level: margin(np.exp(level)), low, high))
 
 
-def bisect(falling: Callable[[Floats], Floats], low: Floats, high: Floats) -> Floats:
-    for _ in range(BISECTIONS):
+def is_whole_tube(columns: Columns) -> bool:
+    """Whether the columns are the tube's four inputs and one of quality or the inlet's state."""
+    return len(columns) == 5 and {v.name for v in TUBE} < columns.keys() <= VARIABLES.keys()
+
+
+def outlet_quality(columns: Columns, chf: Floats) -> Floats:
+    return Channel.from_columns(columns).quality(chf * 1e3)
+
+
+def can_be_set_up(columns: Columns, chf: Floats) -> Mask:
+    """Whether this CHF goes with an inlet between freezing and boiling, and liquid at the exit."""
+    tube, quality = Channel.from_columns(columns), outlet_quality(columns, chf)
+    heating = 4e3 * chf * tube.length / (tube.mass_flux * tube.diameter)
+    inlet = heating - quality * tube.water.latent_heat
+    coldest = water.subcooling(tube.pressure, np.full(len(chf), water.TRIPLE_POINT))
+    return np.asarray((inlet > 0) & (inlet < coldest) & (quality < 1))
+
+
+def bisect(
+    falling: Callable[[Floats], Floats], low: Floats, high: Floats, steps: int = BISECTIONS
+) -> Floats:
+    for _ in range(steps):
         middle = (low + high) / 2
         above = falling(middle) > 0
         low, high = np.where(above, middle, low), np.where(above, high, middle)

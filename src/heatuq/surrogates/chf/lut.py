@@ -28,11 +28,18 @@ def _locate(grid: Floats, values: Floats) -> tuple[Integers, Floats]:
 
 def lut(channel: Channel) -> Floats:
     table = _table(datasets.locate("lut-2006"))
-    (p, p_share), (g, g_share) = _locate(PRESSURES, channel.pressure), _locate(MASS_FLUXES, channel.mass_flux)
-    curves = sum(
-        table[p + i, g + j] * ((p_share if i else 1 - p_share) * (g_share if j else 1 - g_share))[:, None]
-        for i, j in product((0, 1), repeat=2)
-    ) * np.sqrt(0.008 / channel.diameter)[:, None]
+    (p, p_share), (g, g_share) = (
+        _locate(PRESSURES, channel.pressure),
+        _locate(MASS_FLUXES, channel.mass_flux),
+    )
+    curves = (
+        sum(
+            table[p + i, g + j]
+            * ((p_share if i else 1 - p_share) * (g_share if j else 1 - g_share))[:, None]
+            for i, j in product((0, 1), repeat=2)
+        )
+        * np.sqrt(0.008 / channel.diameter)[:, None]
+    )
     rows = np.arange(len(curves))
 
     def at_quality(quality: Floats) -> Floats:

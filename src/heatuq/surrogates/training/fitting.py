@@ -22,6 +22,7 @@ from heatuq.surrogates.training.workshop import Workshop
 LEAVE_ONE_OUT_BELOW = 40
 MIN_OUT_OF_BAG_DRAWS = 4  # expected draws that miss a row
 SEARCH_MEMBERS = 3
+HISTOGRAM_BINS = 24
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,9 @@ def _search(
     wait_for([order for check in checks for order in check.orders], progress, "Searching")
     scores = [_score(plan, rows, check.held_out()) for check in checks]
     by_papers_rule = rows.is_chf or recipe.method == "hybrid-loss"
-    best = normalised_choice(scores) if by_papers_rule else int(np.argmin([s["rmse"] for s in scores]))
+    best = (
+        normalised_choice(scores) if by_papers_rule else int(np.argmin([s["rmse"] for s in scores]))
+    )
     records = [
         {
             "hidden": list(option.settings.hidden),
@@ -113,6 +116,11 @@ def _range(values: Floats) -> list[float]:
     return [float(values.min()), float(values.max())]
 
 
+def _histogram(values: Floats, log: bool) -> dict[str, Any]:
+    edges = (np.geomspace if log else np.linspace)(values.min(), values.max(), HISTOGRAM_BINS + 1)
+    return {"log": log, "edges": edges.tolist(), "counts": np.histogram(values, edges)[0].tolist()}
+
+
 def _card(plan: Plan, rows: Measurements, name: str) -> dict[str, Any]:
     recipe, logged = plan.recipe, {name for name, log in plan.features if log}
     inputs = [v._replace(lower=max(v.lower, 0)) if v.name in logged else v for v in rows.inputs]
@@ -123,7 +131,9 @@ def _card(plan: Plan, rows: Measurements, name: str) -> dict[str, Any]:
         ranges.setdefault("inlet_temperature", [0.01, 374.0])
     prior = recipe.prior and recipe.prior.replace("\\", "/").rpartition("/")[2]
     unsolved = int(np.isnan(plan.prior(rows.columns)).sum()) if plan.prior else 0
-    settings = replace(plan.settings, huber=plan.settings.huber if np.isfinite(plan.settings.huber) else 0)
+    settings = replace(
+        plan.settings, huber=plan.settings.huber if np.isfinite(plan.settings.huber) else 0
+    )
     return {
         "name": name,
         "caveat": recipe.caveat,
@@ -134,6 +144,8 @@ def _card(plan: Plan, rows: Measurements, name: str) -> dict[str, Any]:
         "output": rows.output.to_json(),
         "ranges": ranges | {rows.output.name: _range(rows.target)},
         "rows": len(rows),
+        "histograms": {k: _histogram(v, k in logged) for k, v in rows.columns.items()},
+        "medians": {key: float(np.median(values)) for key, values in rows.columns.items()},
         "method": recipe.method,
         "prior": prior,
         "prior_sha256": plan.prior_sha256,

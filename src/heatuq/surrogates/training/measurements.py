@@ -34,7 +34,9 @@ class Measurements:
 
     def __getitem__(self, rows: Integers | Mask) -> "Measurements":
         groups = None if self.groups is None else self.groups[rows]
-        return replace(self, columns=take(self.columns, rows), target=self.target[rows], groups=groups)
+        return replace(
+            self, columns=take(self.columns, rows), target=self.target[rows], groups=groups
+        )
 
     @property
     def is_chf(self) -> bool:
@@ -93,7 +95,13 @@ def read_measurements(recipe: Recipe, folder: Path, source: str) -> tuple[Measur
             f"{table.source}: training takes {MIN_ROWS} to {MAX_ROWS:,} rows, not {len(table):,}."
         )
     *inputs, output = variables = [_with_unit(variable, table) for variable in named.values()]
-    columns = {variable.name: _possible_numbers(variable, table) for variable in variables}
+    columns = {variable.name: possible_numbers(variable, table) for variable in variables}
+    for variable in variables:
+        if np.ptp(columns[variable.name]) == 0:
+            raise InputError(
+                f"{table.source}, column '{table.headings[table.position(variable)]}': every row "
+                "is the same, so nothing can be learnt from it. Leave it out of the recipe."
+            )
     grouped = recipe.group or (recipe.group is None and table.find(group) is not None)
     groups = table.labels(group) if grouped and (recipe.group or group.name not in names) else None
     if groups is not None and len(set(groups)) < MIN_GROUPS:
@@ -118,16 +126,11 @@ def _with_unit(variable: Variable, table: Table) -> Variable:
     return variable._replace(unit=unit, aliases=aliases, arbitrary_zero=temperature)
 
 
-def _possible_numbers(variable: Variable, table: Table) -> Floats:
+def possible_numbers(variable: Variable, table: Table) -> Floats:
     values, position = table.numbers(variable), table.position(variable)
     if (impossible := (values < variable.lower) | (values > variable.upper)).any():
         problem = f"that is an impossible {variable.name}. Correct it, or remove the row."
         raise table.fault(position, int(np.argmax(impossible)), problem)
-    if np.ptp(values) == 0:
-        raise InputError(
-            f"{table.source}, column '{table.headings[position]}': every row is the same, so "
-            "nothing can be learnt from it. Leave it out of the recipe."
-        )
     return values
 
 

@@ -104,7 +104,9 @@ def _prior(
     if recipe.prior is None or recipe.prior == POWER_LAW:
         return None, None
     if recipe.prior in CHF_PRIORS:
-        defaults.require_prior_inputs(rows.columns.keys() if rows.is_chf else (), recipe.prior, source)
+        defaults.require_prior_inputs(
+            rows.columns.keys() if rows.is_chf else (), recipe.prior, source
+        )
         return chf_prior(recipe.prior), None
     if not (function := catalogue.split_function(catalogue.anchor(recipe.prior, folder))):
         hint = suggestion(recipe.prior, [*CHF_PRIORS, POWER_LAW, "FILE.py:FUNCTION"])
@@ -120,7 +122,9 @@ def _settings(recipe: Recipe, rows: Measurements) -> Settings:
     given, count = recipe.training, len(rows)
     large = count > SEARCH_DECAY_BELOW_ROWS
     # CHF data have heavy tails; elsewhere least squares is the safer default.
-    robust = rows.is_chf and recipe.method != "hybrid-loss" if not given.loss else given.loss == "huber"
+    robust = (
+        rows.is_chf and recipe.method != "hybrid-loss" if not given.loss else given.loss == "huber"
+    )
     huber = given.huber or (0.07 if "quality" in rows.columns else 0.03) if robust else math.inf
     hidden = [48, 48, 48] if large else [32, 32] if count > 100 else [16, 16]
     steps = 4000 if large else 1000 if count > 500 else 400
@@ -157,6 +161,8 @@ def candidates(plan: Plan, row_count: int) -> list[Plan]:
     if math.prod(map(len, axes)) * len(weights) > MAX_CANDIDATES:
         raise InputError(f"the recipe's search is limited to {MAX_CANDIDATES} points. Shorten it.")
     return [
-        replace(plan, settings=replace(base, hidden=h, activation=a, weight_decay=d), physics_weight=w)
+        replace(
+            plan, settings=replace(base, hidden=h, activation=a, weight_decay=d), physics_weight=w
+        )
         for h, a, d, w in product(*axes, weights)
     ]

@@ -63,7 +63,9 @@ def fit_density(points: Floats) -> Density:
     total = points.shape[1]
     sample = points[:, np.random.default_rng(0).permutation(total)[: 10 * MAX_CELLS]].T
     probes = sample[:500]
-    squares = (probes**2).sum(1)[:, None] - 2 * probes @ sample[:8000].T + (sample[:8000] ** 2).sum(1)
+    squares = (
+        (probes**2).sum(1)[:, None] - 2 * probes @ sample[:8000].T + (sample[:8000] ** 2).sum(1)
+    )
     rank = min(max(4, squares.shape[1] // 160), squares.shape[1] - 1)
     radius = max(float(np.sqrt(abs(np.median(np.partition(squares, rank, 1)[:, rank])))), 0.3)
     radius *= 1.25
@@ -71,7 +73,10 @@ def fit_density(points: Floats) -> Density:
     kept = len(sample)
     while True:
         cells, cell_of, counts = np.unique(
-            np.floor(sample[:kept] / width).astype(int), axis=0, return_inverse=True, return_counts=True
+            np.floor(sample[:kept] / width).astype(int),
+            axis=0,
+            return_inverse=True,
+            return_counts=True,
         )
         if len(cells) <= MAX_CELLS:
             break

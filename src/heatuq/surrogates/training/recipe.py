@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from heatuq.settings_files import Section, check, read_toml
+from heatuq.settings_files import Section, check, parse_toml, read_settings
 
 MAX_MEMBERS = 10_000
 MAX_INPUTS = 100
@@ -102,4 +102,4 @@ class Recipe(Section):
 
 
 def read_recipe(path: Path) -> Recipe:
-    return check(Recipe, read_toml(path)[1], str(path))
+    return check(Recipe, parse_toml(read_settings(path), path), str(path))

@@ -1,0 +1,122 @@
+"""One worker's share of a batch: cases that go through Dakota together.
+
+Dakota draws normal scores, from the study's seed alone, and the driver turns them into each
+case's inputs. So a case's numbers do not depend on which cases share its run.
+"""
+
+import json
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from heatuq import __version__
+from heatuq.analyses.cases import Prepared, prepare
+from heatuq.analyses.sampler import Sampler
+from heatuq.analyses.study import analyse
+from heatuq.engine.dakota import CONSOLE, DECK, OUTPUT, Engine
+from heatuq.errors import HeatuqError, InputError
+from heatuq.studies.batch import OK, row_of
+from heatuq.studies.case_table import with_cells
+from heatuq.studies.results import Results
+from heatuq.studies.study import StudySource, parse_study, resolve
+
+KEPT_FILES = (DECK, "driver.py", OUTPUT, CONSOLE)
+
+
+@dataclass(frozen=True)
+class Job:
+    """What every case has in common. Workers get the study's text, and find its model."""
+
+    path: Path
+    text: str
+    checksum: str
+    version: str
+    dakota: str | None
+    varied: tuple[str, ...]
+
+
+class Order(NamedTuple):
+    name: str
+    cells: Mapping[str, str]
+    fingerprint: str
+    thorough: bool
+
+
+class Finished(NamedTuple):
+    name: str
+    row: str  # the text of row.json
+    results: str | None
+
+
+class Delivery(NamedTuple):
+    cases: list[Finished]
+    decks: dict[str, bytes]
+
+
+def failure(name: str, error: HeatuqError) -> Finished:
+    status = " ".join(str(error).split())
+    row = {"status": status, "bad_input": isinstance(error, InputError), "cells": {}}
+    return Finished(name, json.dumps({"format": 1, "fingerprint": None, **row}), None)
+
+
+def _success(job: Job, order: Order, results: Results) -> Finished:
+    results = results.model_copy(update={"case": {"case": order.name, **order.cells}})
+    problems = " ".join(results.disagreements)
+    row = {
+        "format": 1,
+        "fingerprint": order.fingerprint,
+        "status": f"SALib disagrees: {problems}" if problems else OK,
+        "bad_input": False,
+        "engine": results.engine.model_dump(),
+        "cells": row_of(results, list(job.varied)),
+    }
+    return Finished(order.name, json.dumps(row), results.model_dump_json())
+
+
+@lru_cache(maxsize=1)
+def _source(job: Job) -> StudySource:
+    source = parse_study(job.path, job.text)
+    if (source.model.checksum, __version__) != (job.checksum, job.version):
+        raise HeatuqError(
+            "a worker has another model or heatuq than the batch began with. Give every worker "
+            "the same installation and files, and run the batch again."
+        )
+    return source
+
+
+def run_group(job: Job, orders: Sequence[Order]) -> Delivery:
+    source, ready, finished = _source(job), {}, []
+    for order in orders:
+        try:
+            case = replace(with_cells(source, order.cells), path=Path(job.path.name))
+            ready[prepare(resolve(case))] = order
+        except HeatuqError as error:
+            finished.append(failure(order.name, error))
+    with tempfile.TemporaryDirectory(prefix="heatuq-") as scratch:
+        finished += _together(job, ready, Path(scratch)) if ready else ()
+        files = (path for path in Path(scratch).rglob("*") if path.name in KEPT_FILES)
+        return Delivery(
+            finished, {p.relative_to(scratch).as_posix(): p.read_bytes() for p in files}
+        )
+
+
+def _together(job: Job, ready: Mapping[Prepared, Order], folder: Path) -> Iterator[Finished]:
+    """If one case breaks the shared run, each half is tried by itself."""
+    thorough = [prepared for prepared, order in ready.items() if order.thorough]
+    with Engine(job.dakota) as engine:
+        try:
+            sampler = Sampler(engine, folder, in_scores=True)
+            outcomes = analyse(sampler, list(ready), thorough=thorough, workers=1)
+        except HeatuqError as error:
+            items = list(ready.items())
+            if len(items) == 1:
+                yield failure(items[0][1].name, error)
+                return
+            for name, half in (("a", items[: len(items) // 2]), ("b", items[len(items) // 2 :])):
+                yield from _together(job, dict(half), folder / name)
+            return
+    for order, outcome in zip(ready.values(), outcomes, strict=True):
+        yield _success(job, order, outcome.results)

@@ -1,0 +1,89 @@
+"""Work on a Dask cluster: the user's own, or local processes."""
+
+import logging
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import islice
+from types import ModuleType
+from typing import Any, TypeVar
+
+import dask.config
+from distributed import Client, KilledWorker, LocalCluster, as_completed
+
+from heatuq.driver import ONE_BLAS_THREAD
+from heatuq.errors import HeatuqError, InputError
+
+Item = TypeVar("Item")
+CONNECT_SECONDS = 10
+LOCAL_SETTINGS = {
+    "distributed.nanny.environ": ONE_BLAS_THREAD,
+    # The profilers and monitors only feed a dashboard, which is off.
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+}
+
+
+@contextmanager
+def _main_hidden() -> Iterator[None]:
+    """New processes then do not run the user's script again, so it needs no __main__ guard."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
+
+
+@contextmanager
+def connect(scheduler: str | None, jobs: int) -> Iterator[Any]:
+    with ExitStack() as stack:
+        address: Any = scheduler
+        if scheduler is None:
+            stack.enter_context(_main_hidden())
+            stack.enter_context(dask.config.set(LOCAL_SETTINGS))
+            # On loopback and behind one-off keys: other users of a login node must not get in.
+            address = stack.enter_context(
+                LocalCluster(
+                    n_workers=jobs, threads_per_worker=1, host="127.0.0.1", security=True,
+                    dashboard_address="127.0.0.1:0", scheduler_kwargs={"dashboard": False},
+                    silence_logs=logging.CRITICAL, memory_limit=0,
+                    local_directory=stack.enter_context(tempfile.TemporaryDirectory()),
+                )
+            )  # fmt: skip
+        try:
+            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError):
+            raise InputError(
+                f"--scheduler {scheduler}: no Dask scheduler answers there. Give the address that "
+                "`dask scheduler` printed, like tcp://HOST:8786."
+            ) from None
+        yield stack.enter_context(client)
+
+
+def slots(client: Any) -> int:
+    return max(1, sum(client.nthreads().values()))
+
+
+def each_result(
+    client: Any, work: Callable[[Item], Any], items: Iterator[Item]
+) -> Iterator[tuple[Item, Any]]:
+    """Each item once, with its result or its error. Few are in flight, so memory stays flat."""
+    running, waiting = as_completed(loop=client.loop), {}
+    while True:
+        for item in islice(items, max(0, 2 * slots(client) - len(waiting))):
+            future = client.submit(work, item, pure=False)
+            waiting[future.key] = item
+            running.add(future)
+        if not waiting:
+            return
+        future = next(running)
+        try:
+            result = future.result()
+        except KilledWorker:
+            result = HeatuqError("its workers died, perhaps for lack of memory. Run again.")
+        if future.status == "cancelled":
+            raise HeatuqError("the Dask scheduler was lost. Run the same command to resume.")
+        yield waiting.pop(future.key), result
+        future.release()

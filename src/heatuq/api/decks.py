@@ -1,0 +1,61 @@
+"""A study as a folder that runs on Dakota alone, wherever it is moved."""
+
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from heatuq.analyses.cases import prepare
+from heatuq.analyses.monte_carlo import first_power
+from heatuq.analyses.sampler import make_deck
+from heatuq.dakota_inputs.decks import write_deck
+from heatuq.engine.dakota import DECK
+from heatuq.files import claim
+from heatuq.studies.study import read_study, resolve
+from heatuq.surrogates import catalogue, storage
+
+SOBOL_POWER = 11
+
+
+def deck(
+    study: str | Path,
+    out: str | Path,
+    *,
+    interfacing: bool = False,
+    templates: str | Path | None = None,
+) -> Path:
+    """Write `dakota.in` and its driver: the Sobol study, or else the propagation."""
+    prepared = prepare(resolve(read_study(Path(study))))
+    sobol, laws = prepared.study.file.sobol, prepared.study.laws
+    method, power = "propagation", first_power(prepared)
+    if sobol.enabled and laws and prepared.study.correlation is None:
+        method, power = "sobol", min(max(SOBOL_POWER, sobol.min_power), sobol.max_power)
+    settings = {"samples": 2**power, "seed": prepared.seed(method, power)}
+    plain = make_deck(method, [prepared], settings, in_scores=False)
+    with claim(Path(out), "deck", [DECK, "driver.py"]) as folder, folder.staging(DECK) as stage:
+        movable = replace(
+            plain,
+            model=_copy(plain.model, stage / "model"),
+            prior=plain.prior and _copy(plain.prior, stage / "prior"),
+            keep_error_scale=False,
+            driver="interfacing_driver" if interfacing else "driver",
+        )
+        write_deck(movable, stage, Path(templates) if templates else None)
+    return Path(out) / DECK
+
+
+def _copy(reference: str, folder: Path) -> str:
+    """Copy a user's model into the deck's folder, and return the reference to the copy."""
+    if reference in (*catalogue.BUNDLED, *catalogue.BASELINES):
+        return reference
+    folder.mkdir()
+    if not (function := catalogue.split_function(reference)):
+        for name in (storage.CARD, storage.WEIGHTS):
+            shutil.copy(Path(reference) / name, folder)
+        return f"./{folder.name}"
+    file, name = function
+    modules = (module for key, module in list(sys.modules.items()) if key != "__main__")
+    imported = {Path(vars(module).get("__file__") or "") for module in modules}
+    for path in {file, *(path for path in imported if path.parent == file.parent)}:
+        shutil.copy(path, folder)
+    return f"./{folder.name}/{file.name}:{name}"

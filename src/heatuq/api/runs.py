@@ -1,0 +1,91 @@
+"""One study, from its file to its folder of results."""
+
+import csv
+import shutil
+import tempfile
+from pathlib import Path
+
+from heatuq.analyses.cases import Prepared, prepare
+from heatuq.api.pages import PAGE_ENTRIES
+from heatuq.arrays import Columns
+from heatuq.engine.dakota import Engine
+from heatuq.errors import HeatuqError
+from heatuq.files import OutputFolder, claim
+from heatuq.progress import Progress, silent
+from heatuq.studies.results import RESULTS_FILE, Results
+from heatuq.studies.study import read_study, resolve
+
+SAMPLES_FILE, DECKS, FAILED_DECKS = "samples.csv", "dakota", "dakota-failed"
+
+
+class DisagreementError(HeatuqError):
+    """SALib contradicts the indices. The results were saved, and are in `results`."""
+
+    def __init__(self, results: Results) -> None:
+        lines = "".join(f"\n  {line}" for line in results.disagreements)
+        super().__init__(f"SALib disagrees, so do not use these indices. Results are kept.{lines}")
+        self.results = results
+
+
+def run(
+    study: str | Path,
+    out: str | Path | None = None,
+    *,
+    dakota: str | Path | None = None,
+    report: bool = True,
+    templates: str | Path | None = None,
+    progress: Progress = silent,
+) -> Results:
+    """Run a study file on Dakota. Without `out`, nothing is kept on disk."""
+    if out is None:
+        with tempfile.TemporaryDirectory() as scratch:
+            return run(
+                study, scratch, dakota=dakota, report=False, templates=templates, progress=progress
+            )
+    prepared, engine = prepare(resolve(read_study(Path(study)))), Engine(dakota)
+    entries = [RESULTS_FILE, SAMPLES_FILE, DECKS, FAILED_DECKS, *(PAGE_ENTRIES if report else ())]
+    with claim(Path(out), "study", entries) as folder:
+        results = _run_into(folder, prepared, engine, report, templates, progress)
+    if results.disagreements:
+        raise DisagreementError(results)
+    return results
+
+
+def _run_into(
+    folder: OutputFolder,
+    prepared: Prepared,
+    engine: Engine,
+    report: bool,
+    templates: str | Path | None,
+    progress: Progress,
+) -> Results:
+    from heatuq.analyses.sampler import Sampler
+    from heatuq.analyses.study import analyse
+
+    with folder.staging(RESULTS_FILE) as stage, engine:
+        sampler = Sampler(engine, stage / DECKS, templates=Path(templates) if templates else None)
+        try:
+            [(results, samples)] = analyse(
+                sampler, [prepared], thorough=[prepared], progress=progress
+            )
+        except HeatuqError as error:
+            if not sampler.folder.exists():
+                raise
+            with folder.staging("", only=[FAILED_DECKS]) as logs:
+                shutil.move(sampler.folder, logs / FAILED_DECKS)
+            raise type(error)(f"{error}\nDecks and logs: {folder.path / FAILED_DECKS}") from None
+        (stage / RESULTS_FILE).write_text(results.model_dump_json(indent=1), encoding="utf-8")
+        _write_samples(stage / SAMPLES_FILE, samples)
+        if report:
+            progress("Report", 0, 1)
+            from heatuq.reports.study import study_page
+
+            study_page(results).save(stage)
+    return results
+
+
+def _write_samples(path: Path, samples: Columns) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(samples)
+        writer.writerows(zip(*(values.tolist() for values in samples.values()), strict=True))

@@ -1,0 +1,50 @@
+"""From a recipe to a model folder."""
+
+import shutil
+from pathlib import Path
+
+from heatuq.api.pages import PAGE_ENTRIES
+from heatuq.files import claim
+from heatuq.progress import Progress, silent
+from heatuq.studies.validation import VALIDATION_FILE
+from heatuq.surrogates import catalogue, storage
+from heatuq.surrogates.model import Model
+from heatuq.surrogates.training.fitting import fit_model
+from heatuq.surrogates.training.measurements import read_measurements
+from heatuq.surrogates.training.plan import make_plan
+from heatuq.surrogates.training.recipe import read_recipe
+from heatuq.surrogates.training.workshop import open_workshop
+
+CHECKPOINTS = ".heatuq-checkpoints"
+
+
+def train(
+    recipe: str | Path, out: str | Path, *, report: bool = True, progress: Progress = silent
+) -> Model:
+    """Train, calibrate and validate an ensemble. After a kill, the same call resumes."""
+    path, out = Path(recipe), Path(out)
+    settings = read_recipe(path)
+    rows, test = read_measurements(settings, path.parent, str(path))
+    build = rows[~test]
+    plan = make_plan(settings, build, path.parent, str(path))
+    entries = [storage.CARD, storage.WEIGHTS, VALIDATION_FILE, *(PAGE_ENTRIES if report else ())]
+    prior = catalogue.anchor(settings.prior or "", path.parent) if plan.prior_sha256 else None
+    with claim(out, "model", entries) as folder:
+        (out / CHECKPOINTS).mkdir(exist_ok=True)
+        with open_workshop(out / CHECKPOINTS) as shop:
+            fit = fit_model(plan, build, shop, name=settings.name or path.stem, progress=progress)
+        progress("Validating", 0, 1)
+        from heatuq.analyses.validation import validate_fit
+
+        with folder.staging(storage.CARD) as stage:
+            storage.save(fit.model, stage)
+            # Read back, so that the report describes the very files that others will load.
+            model = storage.load(stage, plan.prior)
+            found = validate_fit(model, fit.held_out, build, rows[test], path.name)
+            (stage / VALIDATION_FILE).write_text(found.model_dump_json(), encoding="utf-8")
+            if report:
+                from heatuq.reports.validation import validation_page
+
+                validation_page(found).save(stage)
+        shutil.rmtree(out / CHECKPOINTS)
+    return catalogue.load_model(out.absolute(), prior=prior)

@@ -1,0 +1,100 @@
+"""A model against a table of measurements, and against the gaps in its own data."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from heatuq import units
+from heatuq.analyses import scarcity as scarcity_analysis
+from heatuq.analyses.validation import validate_rows
+from heatuq.api.pages import PAGE_ENTRIES
+from heatuq.errors import InputError, suggestion
+from heatuq.files import claim
+from heatuq.studies.study import located
+from heatuq.studies.validation import SCARCITY_FILE, VALIDATION_FILE, Scarcity, Validation
+from heatuq.surrogates.catalogue import load_model
+from heatuq.surrogates.chf import defaults
+from heatuq.surrogates.functions import FunctionModel
+from heatuq.surrogates.model import Model
+from heatuq.surrogates.prediction import read_inputs
+from heatuq.surrogates.trained import TrainedModel
+from heatuq.surrogates.training.measurements import Measurements, possible_numbers
+from heatuq.tables import to_csv
+from heatuq.variables import Variable
+
+PREDICTIONS_FILE = "predictions.csv"
+MAX_CURVES = 6
+
+
+def validate(
+    model: str | Path | Model,
+    table: str | Path | pd.DataFrame,
+    out: str | Path | None = None,
+    *,
+    columns: Mapping[str, str] | None = None,
+    extrapolate: bool = False,
+    prior: str | None = None,
+    report: bool = True,
+) -> Validation:
+    """Score a model on measurements. A column `group` or `source` names each row's experiment."""
+    loaded = model if isinstance(model, Model) else load_model(model, prior=prior)
+    group = defaults.SOURCE
+    if own := isinstance(loaded, TrainedModel) and loaded.card["recipe"].get("group"):
+        group = group._replace(aliases=(own, *group.aliases))
+    loaded, read, inputs = read_inputs(loaded, table, columns, also=(loaded.output, group))
+    output: Variable = loaded.output
+    if isinstance(loaded, FunctionModel):
+        output = output._replace(unit=read.unit(output))
+    grouped = read.find(group) is not None or "group" in (columns or {})
+    labels = read.labels(group) if grouped else None
+    rows = Measurements(loaded.inputs, output, inputs, possible_numbers(output, read), labels)
+    found, predictions = validate_rows(loaded, rows, Path(read.source).name, extrapolate)
+    if out is not None:
+        entries = [VALIDATION_FILE, PREDICTIONS_FILE, *(PAGE_ENTRIES if report else ())]
+        frame = pd.DataFrame({"row": read.cells.index, "measured": rows.target})
+        frame = frame.assign(**predictions._asdict(), unit=output.unit)
+        with claim(Path(out), "validation", entries) as folder:  # noqa: SIM117
+            with folder.staging(VALIDATION_FILE) as stage:
+                (stage / VALIDATION_FILE).write_text(found.model_dump_json(), encoding="utf-8")
+                (stage / PREDICTIONS_FILE).write_text(to_csv(frame), encoding="utf-8")
+                if report:
+                    from heatuq.reports.validation import validation_page
+
+                    validation_page(found).save(stage)
+    return found
+
+
+def scarcity(
+    model: str | Path | Model,
+    out: str | Path | None = None,
+    *,
+    along: str | None = None,
+    by: str | None = None,
+    values: Sequence[str | float] = (),
+    prior: str | None = None,
+) -> Scarcity:
+    """The prediction band along each input, or one, and where a new experiment would help most.
+
+    `by` names a second input, and `values` a few of its values, with units.
+    """
+    loaded = model if isinstance(model, Model) else load_model(model, prior=prior)
+    if not isinstance(loaded, TrainedModel):
+        raise InputError(f"{loaded.name} has no training data. Name a trained model.")
+    known = {variable.name: variable for variable in loaded.inputs}
+    for name in {along, by} - {None, *known}:
+        raise InputError(f"{loaded.name} has no input '{name}'. {suggestion(str(name), known)}")
+    if bool(by) != bool(values) or (by and by == along) or len(values) > MAX_CURVES:
+        raise InputError(f"--by names a second input, and takes 1 to {MAX_CURVES} of --value.")
+    with located("--value"):
+        levels = {str(value): units.value_of(value, known[str(by)]) for value in values}
+    names = [along] if along else [name for name in known if name != by]
+    found = scarcity_analysis.scarcity(loaded, names, by, levels)
+    if out is not None:
+        from heatuq.reports.validation import scarcity_page
+
+        with claim(Path(out), "scarcity report", [SCARCITY_FILE, *PAGE_ENTRIES]) as folder:  # noqa: SIM117
+            with folder.staging(SCARCITY_FILE) as stage:
+                (stage / SCARCITY_FILE).write_text(found.model_dump_json(), encoding="utf-8")
+                scarcity_page(found).save(stage)
+    return found

@@ -1,0 +1,33 @@
+"""The `heatuq` command. Each subcommand imports what it needs, so that help comes at once."""
+
+import os
+import signal
+import sys
+
+from heatuq.driver import ONE_BLAS_THREAD
+from heatuq.errors import HeatuqError, InputError
+
+INTERRUPTED = 130
+
+
+def main() -> None:
+    os.environ.update(ONE_BLAS_THREAD)
+    # A scheduler's SIGTERM then cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    from heatuq.cli import model_commands, setup_commands, study_commands  # noqa: F401
+    from heatuq.cli.app import app
+
+    try:
+        app(prog_name="heatuq")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _fail((InputError if place else HeatuqError)(f"{place}{error.strerror or error}."))
+    except HeatuqError as error:
+        _fail(error)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+
+
+def _fail(error: HeatuqError) -> None:
+    print(f"heatuq: {error}", file=sys.stderr)
+    sys.exit(error.exit_status)

@@ -1,0 +1,91 @@
+"""Short summaries on standard output. The sentences and tables are the reports' own."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+
+from heatuq.reports import study_text, validation_text
+from heatuq.reports.wording import Table, number
+
+if TYPE_CHECKING:
+    from heatuq.studies.batch import BatchRecord
+    from heatuq.studies.results import Results
+    from heatuq.studies.validation import Scarcity, Validation
+
+MOST_ROWS = 12
+
+
+def _console() -> Console:
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 120
+    return console
+
+
+def _say(lines: Iterable[str], style: str | None = None) -> None:
+    console = _console()
+    for line in lines:
+        console.print(line, style=style, soft_wrap=not console.is_terminal)
+
+
+def _show(table: Table) -> None:
+    shown = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for position, heading in enumerate(table.headings):
+        shown.add_column(heading, justify="right" if position else "left", overflow="fold")
+    for row in table.rows[:MOST_ROWS]:
+        shown.add_row(*row)
+    _say(["", table.caption], "bold")
+    _console().print(shown)
+    if len(table.rows) > MOST_ROWS:
+        _say([f"and {len(table.rows) - MOST_ROWS} more rows"])
+
+
+def print_study(results: "Results") -> None:
+    _say(results.caveats, "bold yellow")
+    _say([results.title], "bold")
+    for name, output in results.outputs.items():
+        _say(["", *study_text.findings(name, output)])
+        if table := study_text.leading_indices(name, output):
+            _show(table)
+    _say(["", study_text.domain_sentence(results)])
+
+
+def print_batch(record: "BatchRecord") -> None:
+    _say(record.caveats, "bold yellow")
+    _say([record.title], "bold")
+    _say([study_text.batch_sentence(record)])
+
+
+def print_validation(found: "Validation") -> None:
+    _say(found.caveats, "bold yellow")
+    _say(validation_text.findings(found))
+    _show(validation_text.metrics_table(found, brief=True))
+
+
+def print_scarcity(found: "Scarcity") -> None:
+    _say(found.caveats, "bold yellow")
+    _show(validation_text.experiments_table(found))
+
+
+def print_card(card: dict[str, Any]) -> None:
+    _say([card["name"]], "bold")
+    _say(filter(None, [card["caveat"]]), "bold yellow")
+    lines = [card.get("description", "")]
+    if "members" in card:
+        layers = "-".join(map(str, card["layers"]))
+        lines.append(f"{card['members']} members of {layers}, trained on {card['rows']:,} rows")
+    for variable in (*card["inputs"], card["output"]):
+        span = " to ".join(map(number, card["ranges"].get(variable["name"], ())))
+        lines.append(f"  {variable['name']}: {span} {variable['unit']}".rstrip())
+    for name, rule in card.get("shape", {}).items():
+        assumed = rule if isinstance(rule, str) else "exponent {} to {}".format(*rule)
+        lines.append(f"Assumed shape in {name}: {assumed}")
+    for interval in card.get("intervals", ()):
+        score = validation_text.error_phrase(
+            card["metrics"][interval["name"]], card["output"]["unit"]
+        )
+        lines.append(f"Interval {interval['name']}: {interval['method']}; {score}")
+    _say([*filter(None, lines), ""])

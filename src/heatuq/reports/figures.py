@@ -1,0 +1,91 @@
+"""The style that all figures share, and their SVG."""
+
+import io
+import math
+import textwrap
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+MARKERS = "os^Dv<>"
+BLUE, RED, GREEN, GREY = *COLOURS[:3], "#666666"
+WIDTH = 7.6
+STYLE = {
+    "font.size": 9,
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "svg.fonttype": "none",
+    "svg.hashsalt": "heatuq",
+    "text.parse_math": False,  # a dollar sign in a name stays one
+    "axes.formatter.limits": (-4, 6),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.titlesize": 9,
+    "grid.color": "#e8e8e8",
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4,
+}
+Drawing = Callable[[Figure], None]
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    import warnings
+
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        # The browser draws the text, with its own fonts.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def svg(draw: Drawing) -> str:
+    with _quietly():
+        figure, text = Figure(figsize=(WIDTH, 3), layout="constrained"), io.StringIO()
+        draw(figure)
+        blank = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        figure.savefig(text, format="svg", metadata=blank)
+    return text.getvalue()
+
+
+def panels(
+    figure: Figure, count: int, across: int, height: float = 2.5, **options: Any
+) -> list[Any]:
+    across = min(across, count)
+    rows = math.ceil(count / across)
+    figure.set_figheight(height * rows)
+    axes = list(figure.subplots(rows, across, squeeze=False, **options).flat)
+    for spare in axes[count:]:
+        spare.remove()
+    return axes[:count]
+
+
+def legend_above(figure: Figure, axes: Any) -> None:
+    handles, labels = axes.get_legend_handles_labels()
+    if handles:
+        columns = len(labels) if sum(map(len, labels)) < 90 else 3
+        figure.legend(handles, labels, loc="outside upper center", ncols=columns)
+
+
+def log_scale(axis: Any, base: int = 10) -> None:
+    """With plain numbers for ticks, since matplotlib's own are mathtext."""
+    from matplotlib import ticker
+
+    getattr(axis.axes, f"set_{axis.axis_name}scale")("log", base=base)
+    low, high = sorted(axis.get_view_interval())
+    if base == 10 and high < 300 * low:
+        steps = ticker.LogLocator(subs=(1, 2, 5)) if high > 5 * low else ticker.MaxNLocator(5)
+        axis.set_major_locator(steps)
+    axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+    axis.set_minor_formatter(ticker.NullFormatter())
+
+
+def wrapped(text: str, width: int = 34) -> str:
+    return "\n".join(textwrap.wrap(text, width, max_lines=2, placeholder="…"))

@@ -1,0 +1,108 @@
+"""The figures of validation and scarcity reports."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from heatuq.reports.figures import BLUE, COLOURS, GREY, legend_above, log_scale, panels, wrapped
+from heatuq.reports.validation_text import error_unit
+from heatuq.reports.wording import labelled, number
+from heatuq.studies.validation import Section, Validation
+
+MOST_PANELS = 12
+LINE_STYLES = ("-", "--", "-.", ":", "-", "--")
+
+
+def parity(figure: Figure, found: Validation) -> None:
+    axes, errors = panels(figure, 2, 2, height=3.6)
+    measured, predicted = np.array(found.parity).T
+    ends = np.array([min(measured.min(), predicted.min()), max(measured.max(), predicted.max())])
+    many = len(measured) > 300
+    axes.plot(
+        measured,
+        predicted,
+        "o",
+        color=BLUE,
+        ms=2 if many else 4,
+        alpha=0.35 if many else 0.8,
+        mew=0,
+    )
+    axes.plot(ends, ends, color="black", linewidth=1, label="equal")
+    if found.relative:
+        for factor, label in ((1.2, "± 20%"), (0.8, None)):
+            axes.plot(ends, factor * ends, "--", color=GREY, linewidth=0.8, label=label)
+    if 0 < 20 * ends[0] < ends[1]:
+        log_scale(axes.xaxis)
+        log_scale(axes.yaxis)
+    label = labelled(found.output, found.units[found.output])
+    axes.set(xlabel=wrapped(f"measured {label}", 44), ylabel=wrapped(f"predicted {label}", 44))
+    axes.legend()
+    error = 100 * (predicted / measured - 1) if found.relative else predicted - measured
+    shown = np.clip(error, *np.quantile(error, [0.002, 0.998])) if many else error
+    errors.hist(shown, bins=min(40, 4 + len(error) // 5), color=BLUE, alpha=0.7)
+    errors.set(xlabel=labelled("predicted less measured", error_unit(found)), ylabel="rows")
+
+
+def along(figure: Figure, found: Validation) -> None:
+    shown = list(found.along.items())[:MOST_PANELS]
+    for axes, (name, bins) in zip(
+        panels(figure, len(shown), 3, 2.1, sharey=True), shown, strict=True
+    ):
+        x, low, bias, high = np.array([[b.position, b.low, b.bias, b.high] for b in bins]).T
+        axes.fill_between(x, low, high, color=BLUE, alpha=0.2, linewidth=0)
+        axes.plot(x, bias, "o-", color=BLUE)
+        axes.axhline(0, color="black", linewidth=0.8)
+        axes.set_xlabel(wrapped(labelled(name, found.units[name]), 28))
+        axes.locator_params("x", nbins=4)
+        if axes.get_subplotspec().is_first_col():
+            axes.set_ylabel(labelled("error", error_unit(found)))
+
+
+def sections(
+    figure: Figure, shown: Sequence[Section], output: str, units: Mapping[str, str]
+) -> None:
+    all_axes = panels(
+        figure, len(shown), 2, height=3.4 if len(shown) == 1 else 2.4 - 0.45 * (len(shown) > 6)
+    )
+    for axes, section in zip(all_axes, shown, strict=True):
+        for line, colour, style in zip(section.curves, COLOURS, LINE_STYLES, strict=False):
+            axes.plot(line.x, line.predicted, style, color=colour, label=line.label or None)
+            if line.low:
+                axes.fill_between(
+                    line.x, line.low, line.high, color=colour, alpha=0.17, linewidth=0
+                )
+        if section.measured:
+            axes.plot(*zip(*section.measured, strict=True), "o", color="black", markersize=2.5)
+        if section.histogram:
+            _data_beneath(
+                axes, section.histogram.edges, section.histogram.counts, section.histogram.log
+            )
+        else:
+            held = (
+                f"{SYMBOLS[k]} {number(v)} {units.get(k, '')}".strip()
+                for k, v in section.held.items()
+            )
+            axes.set_title(", ".join(held), fontsize=7.5)
+        axes.set_xlabel(wrapped(labelled(section.input, units.get(section.input, "")), 44))
+        axes.set_ylabel(wrapped(labelled(output, units[output]), 24))
+    legend_above(figure, all_axes[0])
+
+
+SYMBOLS = {"diameter": "D", "heated_length": "L", "pressure": "P", "mass_flux": "G", "quality": "X"}
+
+
+def _data_beneath(axes: Any, edges: list[float], counts: list[int], log: bool) -> None:
+    bars = axes.twinx()
+    bars.stairs(counts, edges, fill=True, color=GREY, alpha=0.45)
+    bars.set(ylim=(0, 4.5 * max(counts)), yticks=[0, max(counts)])
+    bars.set_ylabel("rows", loc="bottom", color=GREY)
+    bars.tick_params(colors=GREY)
+    bars.grid(False)
+    # Room for the histogram under the band, with no ticks where the band cannot be.
+    low, high = axes.get_ylim()
+    axes.set_yticks([tick for tick in axes.get_yticks() if low <= tick <= high])
+    axes.set_ylim(low - 0.3 * (high - low), high)
+    if log:
+        log_scale(axes.xaxis)
