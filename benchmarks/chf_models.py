@@ -3,10 +3,8 @@
 python benchmarks/chf_models.py [bundled] [unseen] [lut]
 """
 
-import sys
-
 import numpy as np
-from common import build_and_test, fit, print_table, recipe_of
+from common import build_and_test, chosen, fit, print_table, recipe_of
 
 from heatuq.surrogates.catalogue import load_model
 from heatuq.surrogates.metrics import error_metrics
@@ -88,6 +86,5 @@ TABLES = {
 }
 
 if __name__ == "__main__":
-    for table, headings in TABLES.items():
-        if table.__name__ in (sys.argv[1:] or [table.__name__]):
-            print_table([table.__name__, "MAPE %", "RMSPE %", *headings], table())
+    for table in chosen(*TABLES):
+        print_table([table.__name__, "MAPE %", "RMSPE %", *TABLES[table]], table())

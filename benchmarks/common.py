@@ -55,3 +55,8 @@ def process_seconds(command, repeats=1, status=0, **options):
         if done.returncode != status:
             raise RuntimeError(f"{command} failed:\n{done.stdout[-1000:]}{done.stderr[-2000:]}")
     return min(times)
+
+
+def chosen(*parts):
+    """The parts named on the command line, or all of them."""
+    return [part for part in parts if part.__name__ in (sys.argv[1:] or [part.__name__])]

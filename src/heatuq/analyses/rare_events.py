@@ -16,6 +16,7 @@ from heatuq.analyses.intervals import binomial_interval
 from heatuq.analyses.model_error import Side, fails
 from heatuq.analyses.sampler import Sampler
 from heatuq.arrays import Floats
+from heatuq.engine import printed
 from heatuq.errors import HeatuqError
 from heatuq.studies.distributions import STANDARD_NORMAL, Normal
 from heatuq.studies.results import Probability
@@ -74,28 +75,28 @@ class _Search:
         laws = {n: Normal(mean=c, std=width) for n, c in zip(self.inputs, centre, strict=True)}
         run = f"{self.label}-{step}"
         try:
-            table = self.sampler.in_normal_space(
+            folder, _ = self.sampler.in_normal_space(
                 run, "importance", self.prepared, laws,
                 output=self.name, samples=SAMPLES, seed=self.prepared.seed(run),
             )  # fmt: skip
         except HeatuqError as error:
             reason = str(error).splitlines()[0]
             raise _Inconclusive(f"importance sampling stopped far in the tails: {reason}") from None
+        table = printed.tabular(folder)
         return np.array([table[name] for name in self.inputs]).T, table[self.name]
 
     def _design_point(self, number: int, start: Floats, scale: float) -> Floats:
-        """The point on the limit nearest the origin that Dakota visited; else `start`."""
+        """Dakota's most probable point, if it is on the limit; else `start`."""
         try:
-            table = self.sampler.in_normal_space(
+            _, text = self.sampler.in_normal_space(
                 f"{self.label}-design-point-{number}", "design_point", self.prepared,
                 dict.fromkeys(self.inputs, STANDARD_NORMAL),
                 output=self.name, level=self.threshold, start=start.tolist(),
             )  # fmt: skip
+            point, miss = printed.design_point(text)
         except HeatuqError:
             return start  # a step in the model, say: the weights are right for any centre
-        on_limit = np.abs(table[self.name] - self.threshold) < 0.02 * scale
-        visited = np.array([table[name] for name in self.inputs]).T[on_limit]
-        return min([*visited, start], key=lambda point: float(point @ point))
+        return point if abs(miss) < 0.02 * scale else start
 
     def _centres(self, points: Floats, y: Floats, scale: float) -> list[Floats]:
         failed = points[fails(y, self.threshold, self.side)]

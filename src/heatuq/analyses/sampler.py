@@ -118,13 +118,12 @@ class Sampler:
         prepared: Prepared,
         laws: Mapping[str, Distribution],
         **settings: Any,
-    ) -> Columns:
-        """Every evaluation of a run whose variables are scores, and which may leave the range."""
+    ) -> tuple[Path, str]:
+        """A run whose variables are scores, and which may leave the range."""
         deck = make_deck(method, [prepared], settings, in_scores=True)
         case = replace(deck.cases[0], extrapolate=True, precise=True, rescale={})
         outputs = [settings["output"]]
-        folder, _ = self.run(name, replace(deck, laws=laws, cases=[case], outputs=outputs))
-        return printed.tabular(folder)
+        return self.run(name, replace(deck, laws=laws, cases=[case], outputs=outputs))
 
 
 def _read_blocks(folder: Path, names: list[str], samples: int) -> tuple[Design, Columns]:

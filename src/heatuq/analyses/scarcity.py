@@ -77,6 +77,9 @@ def next_experiments(model: TrainedModel) -> list[Experiment]:
     columns = {name: np.clip(values, *model.ranges[name]) for name, values in moved.items()}
     assessment = model.assess(columns)
     doubt = (assessment.spread * density.widening(assessment.nearby)) ** 2
+    # Where the members share no idea at all, the point is too far out to be the next step.
+    wild = max(0.15 * encoding.link_scale, float(np.quantile(assessment.spread, 0.7)))
+    doubt *= assessment.spread <= wild
     predicted, (low, high) = model.unlink(assessment.centre), model.bounds(assessment)
     if model.output == channel.CHF and channel.is_whole_tube(columns):
         doubt *= channel.can_be_set_up(columns, predicted)
@@ -86,7 +89,7 @@ def next_experiments(model: TrainedModel) -> list[Experiment]:
     closeness = np.exp(-distances / (2 * density.radius**2))
     chosen = []
     for _ in range(EXPERIMENTS):
-        chosen.append(best := int(np.argmax(np.sqrt(doubt) * (closeness @ np.sqrt(doubt)))))
+        chosen.append(best := int(np.argmax(doubt * (closeness @ np.sqrt(doubt)) ** 0.5)))
         doubt = doubt * (1 - np.sqrt(closeness[best])) ** 2
     return [
         Experiment(

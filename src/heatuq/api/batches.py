@@ -20,7 +20,15 @@ from heatuq.engine.dakota import Engine
 from heatuq.errors import HeatuqError, InputError
 from heatuq.files import claim
 from heatuq.progress import Progress, silent
-from heatuq.studies.batch import BATCH_FILE, CASE_FOLDERS, CASES_FILE, OK, BatchOutput, BatchRecord
+from heatuq.studies.batch import (
+    BATCH_FILE,
+    CASE_FOLDERS,
+    CASES_FILE,
+    OK,
+    BatchOutput,
+    BatchRecord,
+    read_cases_file,
+)
 from heatuq.studies.case_table import CASE, CaseTable, read_cases
 from heatuq.studies.study import read_study, resolve
 from heatuq.threads import thread_count
@@ -49,7 +57,7 @@ def batch(
         study, cases, out, jobs=jobs, scheduler=scheduler, dakota=dakota, report=report,
         columns=columns, progress=progress,
     )  # fmt: skip
-    return pd.read_csv(Path(out) / CASES_FILE, converters={"case": str}, low_memory=False)
+    return read_cases_file(Path(out) / CASES_FILE)
 
 
 def run_batch(

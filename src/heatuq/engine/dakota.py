@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import threading
 from contextlib import suppress
 from importlib.util import find_spec
@@ -61,7 +62,7 @@ class Engine:
                 raise HeatuqError("the run was stopped.")
             try:
                 process = subprocess.Popen(
-                    command, cwd=folder, env=os.environ | ONE_BLAS_THREAD,
+                    command, cwd=folder, env=_environment(),
                     stdin=subprocess.DEVNULL, stdout=console, stderr=console,
                 )  # fmt: skip
             except OSError as error:
@@ -80,6 +81,12 @@ class Engine:
         if version := re.search(r"Dakota version (\S+)", printed):
             self.version = version[1]
         return printed
+
+
+def _environment() -> dict[str, str]:
+    """A deck can then name `heatuq-driver` even if heatuq's environment is not activated."""
+    path = os.pathsep.join([os.environ.get("PATH", os.defpath), sysconfig.get_path("scripts")])
+    return os.environ | ONE_BLAS_THREAD | {"PATH": path}
 
 
 def _text(path: Path) -> str:

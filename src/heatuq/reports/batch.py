@@ -14,7 +14,7 @@ from heatuq.reports.figures import BLUE, COLOURS, MARKERS, legend_above, panels,
 from heatuq.reports.page import Page
 from heatuq.reports.study_text import batch_sentence
 from heatuq.reports.wording import BLANK, Table, index, labelled, number, quantity
-from heatuq.studies.batch import OK, BatchRecord
+from heatuq.studies.batch import OK, BatchRecord, read_cases_file
 
 LIMITING = 10
 LISTED_CASES = 5000
@@ -68,7 +68,7 @@ class Output:
         if self.has_limit:
             unmet = int((self.cases[f"{self.name}.design_limit.met"] != True).sum())  # noqa: E712
             text += f" The design limit is not met in {unmet:,} of {len(self.cases):,} cases."
-        return text + (f" ({notes})" if (notes := _notes(case)) else "")
+        return text + (f" Beware: it is {notes}." if (notes := _notes(case)) else "")
 
     def limiting(self) -> Table:
         statistics = {"mean": "mean", "std": "deviation", "p2_5": "2.5th", "p97_5": "97.5th"}
@@ -141,12 +141,7 @@ def _notes(case: Any) -> str:
 
 
 def batch_page(record: BatchRecord, table: Path) -> Page:
-    texts = {
-        "case": str,
-        "status": str,
-        "caveats": lambda text: " ".join(m for m in FLAGS if m in text),
-    }
-    frame = pd.read_csv(table, usecols=lambda name: bool(NEEDED.fullmatch(name)), converters=texts)
+    frame = read_cases_file(table, NEEDED.fullmatch)
     done = frame[frame["status"] == OK]
     page = Page("batch report", record.title, record.caveats)
     # Derived outputs come last in a study, and are what the analyst asked about.

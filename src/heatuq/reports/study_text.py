@@ -144,6 +144,7 @@ def batch_sentence(record: "BatchRecord") -> str:
     ignored = ", ".join(record.ignored_columns)
     return (
         f"{record.cases - record.failed:,} of {record.cases:,} cases finished; {record.reused:,} "
-        f"were kept from an earlier run. SALib checked {record.checked:,}, spread evenly through "
-        f"the table.{f' These columns set nothing: {ignored}.' if ignored else ''}"
+        "were kept from an earlier run."
+        + (f" SALib checked {record.checked:,}, spread through the table." * bool(record.checked))
+        + (f" These columns set nothing: {ignored}." * bool(ignored))
     )

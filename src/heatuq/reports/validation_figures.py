@@ -101,8 +101,12 @@ def _data_beneath(axes: Any, edges: list[float], counts: list[int], log: bool) -
     bars.tick_params(colors=GREY)
     bars.grid(False)
     # Room for the histogram under the band, with no ticks where the band cannot be.
-    low, high = axes.get_ylim()
+    low, high = axes.dataLim.intervaly
+    if 0 < 30 * low < high:
+        log_scale(axes.yaxis)
+    scale = axes.yaxis.get_transform()
+    bottom, top = scale.transform(np.array(axes.get_ylim()))
     axes.set_yticks([tick for tick in axes.get_yticks() if low <= tick <= high])
-    axes.set_ylim(low - 0.3 * (high - low), high)
+    axes.set_ylim(scale.inverted().transform(np.array([bottom - 0.3 * (top - bottom), top])))
     if log:
         log_scale(axes.xaxis)

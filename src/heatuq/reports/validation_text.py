@@ -42,15 +42,23 @@ def findings(found: "Validation") -> list[str]:
     for name, check in found.slopes.items():
         if check.exponents is None:
             lines.append(
-                f"It should be {check.rule} in {name}, and is not at {percent(check.violated)} of the rows."
+                f"Its slope in {name} has the wrong sign at {percent(check.violated)} of the rows."
             )
-    return lines + ([_limit_sentence(found.dnbr)] if found.dnbr else [])
+    if found.dnbr:
+        lines.append(_limit_sentence(found.dnbr))
+    if found.dnbr and found.dnbr.limit and found.training_rows:
+        lines.append(
+            "The model has seen other rows of this table, so a new source needs a higher limit."
+        )
+    return lines
 
 
 def _limit_sentence(dnbr: "DnbrLimit") -> str:
     if dnbr.limit is None:
         return f"There is no 95/95 DNBR limit: {dnbr.method}."
-    scope = f"counting the rows of {dnbr.sources} sources as {number(dnbr.effective_rows, 3)} independent ones"
+    scope = (
+        f"whose {dnbr.sources} sources are worth {number(dnbr.effective_rows, 3)} independent rows"
+    )
     if (dnbr.sources or 1) == 1:
         scope = (
             "and it holds for this source of data alone. If the rows come from several "
@@ -122,7 +130,7 @@ def checks(found: "Validation") -> Iterator[Table]:
         }  # fmt: skip
         rows = [[label, number(value)] for label, value in values.items()]
         note = (
-            f"Method: {dnbr.method}. The limit applies to this model's own inputs: one from inlet "
+            f"Method: {dnbr.method}. The limit holds for this model's own inputs: one from inlet "
             "conditions is a limit on the critical power ratio, and is no limit at fixed quality."
         )
         yield Table("The 95/95 DNBR limit", ["quantity", "value"], rows, note)

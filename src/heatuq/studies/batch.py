@@ -2,9 +2,11 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Literal
+
+import pandas as pd
 
 from heatuq.studies.results import FORMAT, EngineRecord, ModelRecord, Record, Results
 
@@ -46,6 +48,14 @@ def case_folder(batch: Path, name: str) -> Path:
         slug = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:40]
         name = f"{slug or 'case'}.{hashlib.sha256(name.encode()).hexdigest()[:12]}"
     return batch / CASE_FOLDERS / name
+
+
+def read_cases_file(path: Path, wanted: Callable[[str], object] = bool) -> pd.DataFrame:
+    texts = dict.fromkeys(["case", "status", "caveats"], str)
+    return pd.read_csv(
+        path, usecols=lambda name: bool(wanted(name)), dtype=texts, low_memory=False,
+        keep_default_na=False, na_values=[""], float_precision="round_trip",
+    ).fillna({"caveats": ""})  # fmt: skip
 
 
 def row_of(results: Results, varied: list[str]) -> dict[str, Any]:

@@ -9,13 +9,15 @@ from heatuq.arrays import Floats
 from heatuq.surrogates.chf.channel import Channel
 
 GRAVITY = 9.81
-MAX_ITERATIONS = 200
+MAX_ITERATIONS = 9
 
 
-def _karman_velocity(wall_distance: Floats) -> Floats:
-    log = np.log(wall_distance)
-    outer = np.where(wall_distance < 30, 5 * log - 3.05, 2.5 * log + 5.5)
-    return np.where(wall_distance < 5, wall_distance, outer)
+def _karman_velocity(wall_distance: Floats) -> tuple[Floats, Floats]:
+    """The velocity in wall units, and its slope against the distance's logarithm."""
+    viscous, buffer = wall_distance < 5, wall_distance < 30
+    slope = np.where(viscous, wall_distance, np.where(buffer, 5, 2.5))
+    outer = slope * np.log(wall_distance) + np.where(buffer, -3.05, 5.5)
+    return np.where(viscous, wall_distance, outer), slope
 
 
 def _wall_flow(channel: Channel, reynolds: Floats) -> tuple[Floats, Floats]:
@@ -59,24 +61,24 @@ def sublayer(channel: Channel) -> Floats:
         helmholtz * buoyancy * size / (24 * water.viscosity),
     )
 
-    def state(speed: Floats) -> tuple[Floats, Floats]:
-        """Slip, and the sublayer thickness that puts the blanket where the liquid is that slow."""
-        slip = drift / np.where(harmathy, speed, speed * speed)
-        return slip, helmholtz / (liquid * latent * speed * speed * speed)
-
-    speed = np.ones_like(size)
+    slip_power, speed = np.where(harmathy, 1, 2), np.ones_like(size)
+    dryout = helmholtz / (liquid * latent)
 
     def log_force_ratio(flux: Floats) -> Floats:
         nonlocal speed
-        # The balance falls at most as U^-3, so this damped iteration always contracts.
+        # Newton's method in ln U, from the last call's answer: the blanket moves with the liquid
+        # at its centre, plus its slip.
         for _ in range(MAX_ITERATIONS):
-            slip, thickness = state(speed)
-            carried = shear_speed * _karman_velocity((flux * thickness + size / 2) * wall_unit)
-            change = np.sqrt((carried + slip) / speed)
-            speed = np.where(np.isfinite(change), speed * np.sqrt(change * np.sqrt(change)), speed)
-            if not (np.abs(change - 1) > 1e-10).any():
+            slip = drift / np.where(harmathy, speed, speed * speed)
+            thickness = flux * dryout / (speed * speed * speed)
+            centre = thickness + size / 2
+            velocity, slope = _karman_velocity(centre * wall_unit)
+            wanted = shear_speed * velocity + slip
+            fall = (3 * shear_speed * slope * thickness / centre + slip_power * slip) / wanted
+            step = np.log(wanted / speed) / (1 + fall)
+            speed = np.where(np.isfinite(step), speed * np.exp(step), speed)
+            if not (np.abs(step) > 1e-10).any():
                 break
-        thickness = flux * thickness
         quality, onset = channel.quality(flux), np.minimum(departure * flux, -1e-9)
         memory = onset * np.exp(np.maximum(quality, onset) / onset - 1)
         true = np.clip(np.where(quality > onset, (quality - memory) / (1 - memory), 0), 0, 1 - 1e-9)

@@ -1,0 +1,197 @@
+"""`heatuq-driver` in decks that heatuq did not write, on both engines."""
+
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import TUBE, write
+
+import heatuq
+from heatuq.engine import printed
+from heatuq.engine.dakota import Engine
+
+MODEL = (
+    "def f(a, b, c):\n    return {'y': (a - 1) ** 2 + 2 * (b + 0.5) ** 2 + c, 'line': a + 2 * b}\n"
+)
+DECK = """
+environment tabular_data tabular_data_file 'table.dat' output_precision 16
+method {method}
+variables {variables}
+interface fork analysis_drivers 'heatuq-driver {model}' {interface}
+responses {responses}
+"""
+STATE = "continuous_state 1 descriptors 'c' initial_state 3"
+UNCERTAIN = f"normal_uncertain 2 descriptors 'b' 'a' means 0 0 std_deviations 1 1 {STATE}"
+DESIGN = f"continuous_design 2 descriptors 'b' 'a' lower_bounds -2 -2 upper_bounds 2 2 {STATE}"
+PLAIN = "response_functions 1 descriptors 'y' no_gradients no_hessians"
+LINE = PLAIN.replace("'y'", "'line'")
+TUBES = """continuous_design 1 descriptors 'quality'
+  continuous_state 4 descriptors 'pressure' 'mass_flux' 'heated_length' 'diameter'
+  initial_state 15500 3000 1.5 0.008"""
+
+
+def run(
+    folder,
+    dakota,
+    method,
+    variables=UNCERTAIN,
+    responses=PLAIN,
+    interface="batch",
+    model="../f.py:f",
+):
+    write(folder / "f.py", MODEL)
+    model = model.replace("..", str(folder))
+    fields = {"method": method, "variables": variables, "responses": responses}
+    write(folder / "dakota.in", DECK.format(**fields, interface=interface, model=model))
+    return Engine(dakota).run(folder)
+
+
+def table(folder):
+    return pd.read_csv(folder / "table.dat", sep=r"\s+")
+
+
+@pytest.mark.parametrize(
+    ("method", "variables", "interface"),
+    [
+        ("sampling samples 3 seed 1", UNCERTAIN, ""),
+        ("sampling samples 30 seed 1", UNCERTAIN, "batch size 8 aprepro"),
+        (
+            "sampling samples 4 seed 1",
+            UNCERTAIN,
+            "parameters_file 'p' results_file 'r' file_tag work_directory named 'w' directory_tag "
+            "asynchronous evaluation_concurrency 2",
+        ),
+        ("dace lhs samples 9 seed 1", DESIGN, "batch"),
+        ("psuade_moat samples 12 partitions 3 seed 1", DESIGN, "batch"),
+        ("multidim_parameter_study partitions 2 2 0", DESIGN, "batch"),
+    ],
+)
+def test_every_evaluation_is_right(tmp_path, dakota, method, variables, interface):
+    run(tmp_path, dakota, method, variables, interface=interface)
+    rows = table(tmp_path)
+    assert len(rows) >= 3
+    np.testing.assert_allclose(rows.y, (rows.a - 1) ** 2 + 2 * (rows.b + 0.5) ** 2 + 3, rtol=1e-13)
+
+
+@pytest.mark.parametrize("method", ["polynomial_chaos", "stoch_collocation"])
+def test_expansions(tmp_path, dakota, method):
+    text = run(tmp_path, dakota, f"{method} quadrature_order 3 variance_based_decomp")
+    main = re.search(r"Sobol' indices:\n.*\n +(\S+) +\S+ b", text)[1]
+    assert float(main) == pytest.approx(12 / 18)
+
+
+def test_reliability_with_our_gradients(tmp_path, dakota):
+    method = "local_reliability mpp_search no_approx response_levels -4"
+    text = run(tmp_path, dakota, method, responses=LINE.replace("no_grad", "analytic_grad"))
+    np.testing.assert_allclose(printed.design_point(text)[0], [-1.6, -0.8], atol=1e-5)
+
+
+def test_optimisation_with_our_gradients_and_hessians(tmp_path, dakota):
+    responses = "objective_functions 1 descriptors 'y' analytic_gradients analytic_hessians"
+    run(
+        tmp_path,
+        dakota,
+        "optpp_newton",
+        "continuous_design 2 descriptors 'b' 'a' " + STATE,
+        responses,
+        "",
+    )
+    assert table(tmp_path).iloc[-1][["a", "b", "y"]].tolist() == pytest.approx(
+        [1, -0.5, 3], abs=1e-4
+    )
+
+
+def test_a_nested_model(tmp_path, dakota):
+    write(tmp_path / "f.py", MODEL)
+    deck = f"""
+        environment top_method_pointer 'outer' tabular_data tabular_data_file 'table.dat'
+        method id_method 'outer' model_pointer 'nest' list_parameter_study list_of_points 0 10
+        model id_model 'nest' nested variables_pointer 'c' responses_pointer 'mean'
+          sub_method_pointer 'inner' primary_variable_mapping 'c' primary_response_mapping 1 0
+        variables id_variables 'c' continuous_design 1 descriptors 'c'
+        responses id_responses 'mean' response_functions 1 descriptors 'mean' no_gradients no_hessians
+        method id_method 'inner' model_pointer 'single' polynomial_chaos quadrature_order 3
+        model id_model 'single' single variables_pointer 'all' responses_pointer 'y' interface_pointer 'i'
+        variables id_variables 'all' {UNCERTAIN}
+        interface id_interface 'i' fork analysis_drivers 'heatuq-driver f.py:f' batch
+        responses id_responses 'y' {PLAIN}
+    """
+    write(tmp_path / "dakota.in", deck)
+    Engine(dakota).run(tmp_path)
+    assert table(tmp_path)["mean"].tolist() == pytest.approx([4.5, 14.5])
+
+
+@pytest.mark.parametrize("interface", ["", "batch"])
+@pytest.mark.parametrize("dakota", ["embedded"], indirect=True)
+def test_json_files(tmp_path, dakota, interface):
+    formats = f"parameters_format json results_format json {interface}"
+    responses = LINE.replace("no_grad", "analytic_grad")
+    text = run(
+        tmp_path,
+        dakota,
+        "sampling samples 3 seed 1",
+        UNCERTAIN,
+        responses,
+        formats,
+        "f.py:f --json-results",
+    )
+    rows = table(tmp_path)
+    np.testing.assert_allclose(rows.line, rows.a + 2 * rows.b, rtol=1e-13)
+    assert "Sample moment" in text
+
+
+def test_intervals_and_spread_as_responses(tmp_path, dakota):
+    responses = "response_functions 4 descriptors 'chf_pi_high' 'chf' 'pi_low' 'spread' no_gradients no_hessians"
+    run(
+        tmp_path,
+        dakota,
+        "list_parameter_study list_of_points 0.05 15500 3000 1.5 0.008",
+        TUBES,
+        responses,
+        model="chf-local",
+    )
+    found = table(tmp_path).iloc[0]
+    expected = heatuq.load_model("chf-local").predict(TUBE | {"quality": 0.05}).iloc[0]
+    np.testing.assert_allclose(
+        found[["chf", "pi_low", "chf_pi_high"]].tolist(),
+        expected[["predicted", "pi_low", "pi_high"]].tolist(),
+        1e-5,
+    )
+    assert 0 < found.spread < found.chf - found.pi_low
+
+
+POINTS = "list_parameter_study list_of_points 0.05 15500 3000 1.5 0.008  0.05 15.5 3000 1.5 0.008"
+CHF = PLAIN.replace("'y'", "'chf'")
+
+
+def test_failure_capture_recovers_a_point_outside_the_range(tmp_path, dakota):
+    run(tmp_path, dakota, POINTS, TUBES, CHF, "failure_capture recover -1", "chf-local")
+    assert (table(tmp_path).chf > 0).tolist() == [True, False]
+    assert "pressure is outside the range" in (tmp_path / "console.log").read_text()
+
+
+@pytest.mark.parametrize(
+    ("variables", "message"),
+    [
+        (TUBES, "--extrapolate"),
+        (TUBES.replace("mass_flux", "massflux"), "'massflux' a misspelling"),
+    ],
+)
+def test_a_failure_shows_its_cause(tmp_path, dakota, variables, message):
+    with pytest.raises(heatuq.HeatuqError, match=message):
+        run(tmp_path, dakota, POINTS, variables, CHF, model="chf-local")
+
+
+def test_the_driver_imports_nothing_heavy(tmp_path):
+    lines = ["5 variables", *(f"{v} {k}" for k, v in TUBE.items()), "0.05 quality", "1 functions"]
+    lines += ["1 ASV_1:chf_pi_low", "0 derivative_variables", "0 analysis_components", "1 eval_id"]
+    write(tmp_path / "p", "\n".join(lines) + "\n")
+    script = "import sys; from heatuq.driver import main; main(); print(*sys.modules)"
+    modules = subprocess.check_output(
+        [sys.executable, "-c", script, "chf-local", "p", "r"], cwd=tmp_path, text=True
+    )
+    assert not {"pandas", "pint", "pydantic", "scipy", "torch"} & set(modules.split())
+    assert 1000 < float((tmp_path / "r").read_text().split()[0]) < 2200

@@ -1,0 +1,71 @@
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import EXAMPLES, TUBE
+
+import heatuq
+from heatuq.surrogates.catalogue import BUNDLED_FOLDER
+
+
+@pytest.mark.parametrize(
+    ("name", "state", "step", "mape", "rmspe"),
+    [("chf-local", "quality", 0.005, 7.7, 12.5), ("chf-inlet", "inlet_subcooling", -2, 2.1, 3.1)],
+)
+def test_chf_targets_on_the_test_rows(nrc, name, state, step, mape, rmspe):
+    model, test = heatuq.load_model(name), nrc[nrc.number % 8 == 0]
+    columns = {key: test[key].to_numpy() for key in (*TUBE, state)}
+    found = model.predict(columns, extrapolate=True, interval="same-source")
+    measured = test.chf.to_numpy()
+    error = 100 * (found.predicted / measured - 1)
+    assert error.abs().mean() <= mape
+    assert np.sqrt((error**2).mean()) <= rmspe
+    assert 0.94 <= ((found.pi_low <= measured) & (measured <= found.pi_high)).mean() <= 0.965
+    moved = model.evaluate({**columns, state: columns[state] + step})["chf"]
+    assert (moved > found.predicted).mean() <= 0.005
+    assert model.card["rows"] == len(nrc) - len(test)
+    assert model.card["members"] >= 100
+    assert sum(file.stat().st_size for file in (BUNDLED_FOLDER / name).iterdir()) <= 5e6
+
+
+def test_domains_and_blank_rows():
+    rows = TUBE | {
+        "diameter": [0.008, 0.0118, 0.03],
+        "mass_flux": [3000, 3500, 3000],
+        "quality": 0.05,
+    }
+    model = heatuq.load_model("chf-local")
+    found = model.predict(rows)
+    assert found.domain.tolist() == ["inside", "sparse", "outside"]
+    assert found.predicted.isna().tolist() == [False, False, True]
+    assert model.predict(rows, extrapolate=True).predicted.notna().all()
+    narrow = model.predict(rows, interval="same-source")
+    assert found.pi_low[0] < narrow.pi_low[0] < narrow.pi_high[0] < found.pi_high[0]
+
+
+def test_an_inlet_temperature_stands_for_the_subcooling():
+    model = heatuq.load_model("chf-inlet")
+    # Water at 15.5 MPa and 290 degC is 345.7 kJ/kg below saturation.
+    by_enthalpy = model.predict(TUBE | {"inlet_subcooling": 345.7})
+    by_temperature = model.predict(TUBE | {"inlet_temperature": [290, 350]})
+    assert by_temperature.predicted[0] == pytest.approx(by_enthalpy.predicted[0], rel=1e-3)
+    assert by_temperature.domain[1] == "outside"
+
+
+@pytest.mark.parametrize(
+    ("kind", "size"), [("fixed", "fuel_volume"), ("continuous", "discharge_rate")]
+)
+def test_spill_targets(kind, size):
+    model, file = heatuq.load_model(f"spill-{kind}"), EXAMPLES / "spill-fire" / f"{kind}-cases.csv"
+    table = pd.read_csv(file, skiprows=1).drop(columns="case").drop_duplicates()
+    x, y = table.iloc[:, :4].to_numpy(), table["paper_mean [kW]"].to_numpy()
+    assert np.mean(abs(model.predict(table).predicted / y - 1)) <= 0.10
+    design = np.column_stack([np.ones(len(y)), *(np.log(c) if c.min() > 0 else c for c in x.T)])
+    hat = design @ np.linalg.pinv(design)
+    left_out = (hat @ np.log(y) - np.log(y)) / (1 - np.diag(hat))
+    assert model.card["metrics"]["same-source"]["mape"] <= 100 * np.mean(abs(np.expm1(left_out)))
+    random = np.random.default_rng(0)
+    anywhere = {name: random.uniform(*ends, 2000) for name, ends in model.ranges.items()}
+    larger = model.evaluate(anywhere | {size: 1.02 * anywhere[size]})["peak_hrr"]
+    assert (larger > model.evaluate(anywhere)["peak_hrr"]).all()
+    assert "not fit for a safety case" in model.caveat
+    assert "Student's t" in model.calibration().method
