@@ -14,6 +14,7 @@ from heatuq.surrogates.training.workshop import open_workshop
 
 ROOT = Path(__file__).parent.parent
 HEATUQ = str(Path(sys.executable).with_name("heatuq"))
+HOT_CHANNEL = ROOT / "examples" / "pwr-hot-channel.toml"
 
 
 def recipe_of(name, **changes):

@@ -15,11 +15,14 @@ EXPECTED = [[15500, 7000], [3000, 1500.5]]
 FORMS = {
     "clean": "pressure [MPa],mass_flux [kg/m^2/s]\n15.5,3000\n7,1500.5\n",
     "semicolons": "pressure [MPa];mass_flux [kg/m2s]\n15,5;3000\n7;1500,5\n",
-    "tabs, order and case": "Mass Flux (kg/m2s)\tnote\tPRESSURE (bar)\n3000\ta\t155\n1500.5\tb\t70\n",
+    "tabs, order and case": "Mass Flux (kg/m2s)\tnote\tPRESSURE (bar)\n"
+    "3000\ta\t155\n1500.5\tb\t70\n",
     "units row": "Pressure,Mass Flux,Result\nMPa,kg/m^2/s,kW\n15.5,3000\n7,1500.5\n",
-    "title and gaps": "Loop 3: pressure tests\n\npressure [kPa],mass_flux [kg/m2s]\n15500,3000\n,\n7000,1500.5\n\n",
+    "title and gaps": "Loop 3: pressure tests\n\n"
+    "pressure [kPa],mass_flux [kg/m2s]\n15500,3000\n,\n7000,1500.5\n\n",
     "excel": '\ufeffpressure [kPa],mass_flux [kg/m2s]\r\n"15,500","3,000"\r\n"7,000","1,500.5"\r\n',
-    "dakota": "%eval_id interface pressure[kPa] mass_flux[kg/m2s]\n1 NO_ID 15500 3000\n2 NO_ID  7e3 1500.5\n",
+    "dakota": "%eval_id interface pressure[kPa] mass_flux[kg/m2s]\n"
+    "1 NO_ID 15500 3000\n2 NO_ID  7e3 1500.5\n",
 }
 
 
@@ -55,6 +58,12 @@ def test_a_spreadsheet_with_a_title_and_other_headings(tmp_path):
 def test_faults_are_named(tmp_path, text, message):
     with pytest.raises(InputError, match=f"t.csv.*{message}"):
         numbers(write(tmp_path / "t.csv", text))
+
+
+@pytest.mark.parametrize("row", ["A,1", "m,8 mm", "h,0"])
+def test_a_case_that_is_named_like_a_unit_is_kept(tmp_path, row):
+    path = write(tmp_path / "t.csv", f"case,x\n{row}\nb,2\n")
+    assert len(read_table(path, [Variable("case"), Variable("x")])) == 2
 
 
 def test_too_many_rows_are_refused(tmp_path, monkeypatch):

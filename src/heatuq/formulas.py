@@ -35,11 +35,11 @@ def _parse(formula: str) -> ast.expr:
     for node in ast.walk(tree):
         if isinstance(node, ast.Call):
             name = getattr(node.func, "id", "")
-            allowed = name in FUNCTIONS and len(node.args) == FUNCTIONS[name].nin  # type: ignore[attr-defined]
+            allowed = name in FUNCTIONS and len(node.args) == FUNCTIONS[name].nin
         elif isinstance(node, ast.Constant):
             allowed = type(node.value) in (int, float)
             # As floats, a tower of powers overflows at once and does not fill the memory.
-            node.value = np.float64(repr(node.value)) if allowed else node.value  # type: ignore[assignment]
+            node.value = np.float64(repr(node.value)) if allowed else node.value
         else:
             allowed = isinstance(node, (ast.BinOp, ast.UnaryOp, ast.Name, ast.Load, *OPERATORS))
         if not allowed:

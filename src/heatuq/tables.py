@@ -21,6 +21,8 @@ from heatuq.variables import Variable, name_key
 MAX_BYTES = 2**30
 MAX_ROWS = 5_000_000
 HEADER_SEARCH_ROWS = 100
+# Columns of names, in which "A" or "m" is no unit.
+LABELS = {"case", "group", "source"}
 SPREADSHEETS = {".xlsx", ".xlsm", ".xls", ".ods"}
 SEPARATORS = (",", ";", "\t", "|", " ")
 _HEADING = re.compile(r"(.+?)\s*(?:\[(.*)\]|\((.*)\))", re.DOTALL)
@@ -241,7 +243,10 @@ def _spreadsheet_rows(path: Path, keys: set[str]) -> pd.DataFrame:
 
     try:
         with CalamineWorkbook.from_path(path) as book:
-            sheets = {n: book.get_sheet_by_name(n).to_python(False) for n in book.sheet_names}
+            sheets = {
+                n: book.get_sheet_by_name(n, load_merged_cells=False).to_python(False)
+                for n in book.sheet_names
+            }
     except (CalamineError, OSError) as error:
         raise InputError(f"{path}: not a readable spreadsheet ({error}). Save it again.") from None
     matches = {
@@ -263,8 +268,8 @@ def _table_from_rows(
     if len(rows) > MAX_ROWS:
         raise InputError(f"{source}: the limit is {MAX_ROWS:,} rows. Split the table.")
     blank = np.ones(len(rows), bool)
-    for position in rows.columns:
-        blank[blank] = [not cell.strip() for cell in rows[position].to_numpy(object)[blank]]
+    for column in rows.columns:
+        blank[blank] = [not cell.strip() for cell in rows[column].to_numpy(object)[blank]]
     rows = rows[~blank]
     header = _best_header(rows.head(HEADER_SEARCH_ROWS).to_numpy().tolist(), keys)[1]
     if len(rows) <= header + 1:
@@ -275,15 +280,16 @@ def _table_from_rows(
     )
     body = rows.iloc[header + 1 :]
     below = [re.sub(r"^\[(.*)\]$|^\((.*)\)$", r"\1\2", cell.strip()) for cell in body.iloc[0]]
-    if _is_units_row([c for c, h in zip(below, headings, strict=True) if keys & _keys(h)]):
+    measures = [c for c, h in zip(below, headings, strict=True) if (keys - LABELS) & _keys(h)]
+    if _is_units_row(measures):
         for position, unit in enumerate(below[:width]):
             headings[position] = _with_unit(source, headings[position], unit)
         body = body.iloc[1:]
-    for position in body.columns[width:]:
-        extra = np.array([bool(cell.strip()) for cell in body[position].to_numpy(object)])
+    for spare in body.columns[width:]:
+        extra = np.array([bool(cell.strip()) for cell in body[spare].to_numpy(object)])
         if extra.any() and separator in ", ":
             raise InputError(
-                f"{source}, row {body.index[np.argmax(extra)]}: more cells than headings. Give "
+                f"{source}, row {body.index[extra][0]}: more cells than headings. Give "
                 "each column a heading, and quote any cell that holds the separator."
             )
     if body.empty:
@@ -293,7 +299,7 @@ def _table_from_rows(
 
 def _is_units_row(cells: list[str]) -> bool:
     filled = [cell for cell in cells if cell]
-    if any(re.fullmatch(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?", cell) for cell in filled if cell != "1"):
+    if any(re.match(r"[-+]?[\d.,]", cell) and not units.is_unit(cell) for cell in filled):
         return False
     known = sum(units.is_unit(cell) for cell in filled if cell not in ("1", "n/a", "N/A"))
     return 2 * known >= len(filled) and known > (len(filled) < len(cells) == 2)

@@ -107,7 +107,7 @@ class Conversion(NamedTuple):
 def registry() -> Any:
     import pint
 
-    return pint.UnitRegistry(DEFINITIONS.splitlines())  # type: ignore[arg-type]
+    return pint.UnitRegistry(DEFINITIONS.splitlines())
 
 
 @cache

@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ANGLE, ISHIGAMI, STANDARD, function_study, values, write
+from helpers import ANGLE, EXAMPLES, ISHIGAMI, STANDARD, function_study, values, write
 from reference_functions import ishigami_truth
+from scipy import stats
 
 import heatuq
 from heatuq.analyses import salib
 from heatuq.dakota_inputs.decks import TEMPLATES
+from heatuq.studies.distributions import Normal
 
 MIXED = {
     "g": '{ distribution = "gamma", shape = 4, scale = 0.5 }',
@@ -52,6 +54,15 @@ def test_mixed_distributions_go_by_name(tmp_path, dakota):
     assert results[0].outputs == results[1].outputs
 
 
+def test_bounded_and_unbounded_lognormals_together(tmp_path, dakota):
+    law = '{ distribution = "lognormal", median = 1, geometric_std = 2%s }'
+    inputs = {"a": law % "", "b": law % ", lower = 1", "c": law % ", upper = 1"}
+    study = function_study(tmp_path, "np.log2(a * b * c)", **inputs)
+    found = heatuq.run(study, dakota=dakota).outputs["y"]
+    assert found.inputs_only.std.value**2 == pytest.approx(3 - 4 / np.pi, rel=0.04)
+    assert found.sobol.main["a"].value == pytest.approx(1 / (3 - 4 / np.pi), abs=5e-4)
+
+
 def test_a_rare_event_is_not_converged(tmp_path):
     study = function_study(tmp_path, "a + b > 4", "[sobol]\nmax_power = 11", a=STANDARD, b=STANDARD)
     results = heatuq.run(study, tmp_path / "out")
@@ -89,6 +100,15 @@ def test_the_second_check_fails_on_a_deviation_that_is_ten_percent_off(tmp_path)
         heatuq.run(study, tmp_path / "out", templates=tmp_path / "t")
     assert not heatuq.load_results(tmp_path / "out").outputs["y"].sobol.salib.agrees
     assert "SALib DISAGREES" in (tmp_path / "out" / "report.html").read_text()
+
+
+def test_salibs_indices_notice_that_slip_too(tmp_path, monkeypatch):
+    def widened(law):
+        return stats.norm(law.mean, law.std * (1.1 if law.mean == 0.05 else 1))
+
+    monkeypatch.setattr(Normal, "to_scipy", widened)
+    with pytest.raises(heatuq.HeatuqError, match=r"index of \w+ is .* on SALib's own design"):
+        heatuq.run(EXAMPLES / "pwr-hot-channel.toml")
 
 
 def correlation(first, second, value):

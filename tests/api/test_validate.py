@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import TUBE
+from scipy import stats
 
 import heatuq
 
@@ -26,7 +27,7 @@ def test_an_analysts_spreadsheet_in_us_units(tmp_path):
     random, model = np.random.default_rng(0), heatuq.load_model("chf-inlet")
     flow, inlet = random.uniform(1.5, 2.5, 100), random.uniform(480, 580, 100)
     rows = TUBE | {"mass_flux": 1356.2299 * flow, "inlet_temperature": (inlet - 32) / 1.8}
-    scatter = random.normal(size=100)
+    scatter = random.permutation(stats.norm.ppf((np.arange(100) + 0.5) / 100))
     ratios = 1 + 0.08 * (scatter - scatter.mean()) / scatter.std(ddof=1)
     sheet = {
         "Tube Diameter (in)": 8 / 25.4,

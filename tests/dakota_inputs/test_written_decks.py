@@ -52,6 +52,7 @@ def test_a_model_folder_travels_with_its_deck(tmp_path):
     assert printed.indices(Engine().run(deck.parent))["y"].keys() == {"a", "b"}
 
 
+@pytest.mark.filterwarnings("ignore:invalid escape sequence")
 def test_sandias_module_agrees_with_our_reader_and_writer(tmp_path, executable):
     deck = heatuq.deck(EXAMPLES / "pwr-hot-channel.toml", tmp_path)
     text = deck.read_text().replace("samples = 2048", "samples = 4")

@@ -25,7 +25,8 @@ responses {responses}
 """
 STATE = "continuous_state 1 descriptors 'c' initial_state 3"
 UNCERTAIN = f"normal_uncertain 2 descriptors 'b' 'a' means 0 0 std_deviations 1 1 {STATE}"
-DESIGN = f"continuous_design 2 descriptors 'b' 'a' lower_bounds -2 -2 upper_bounds 2 2 {STATE}"
+DESIGN = "active design continuous_design 2 descriptors 'b' 'a' "
+DESIGN += f"lower_bounds -2 -2 upper_bounds 2 2 {STATE}"
 PLAIN = "response_functions 1 descriptors 'y' no_gradients no_hessians"
 LINE = PLAIN.replace("'y'", "'line'")
 TUBES = """continuous_design 1 descriptors 'quality'
@@ -66,10 +67,12 @@ def table(folder):
         ),
         ("dace lhs samples 9 seed 1", DESIGN, "batch"),
         ("psuade_moat samples 12 partitions 3 seed 1", DESIGN, "batch"),
-        ("multidim_parameter_study partitions 2 2 0", DESIGN, "batch"),
+        ("multidim_parameter_study partitions 2 2", DESIGN, "batch"),
     ],
 )
 def test_every_evaluation_is_right(tmp_path, dakota, method, variables, interface):
+    if not dakota:
+        interface = interface.replace("aprepro", "parameters_format aprepro")
     run(tmp_path, dakota, method, variables, interface=interface)
     rows = table(tmp_path)
     assert len(rows) >= 3
@@ -112,9 +115,9 @@ def test_a_nested_model(tmp_path, dakota):
         model id_model 'nest' nested variables_pointer 'c' responses_pointer 'mean'
           sub_method_pointer 'inner' primary_variable_mapping 'c' primary_response_mapping 1 0
         variables id_variables 'c' continuous_design 1 descriptors 'c'
-        responses id_responses 'mean' response_functions 1 descriptors 'mean' no_gradients no_hessians
+        responses id_responses 'mean' {PLAIN.replace("y", "mean")}
         method id_method 'inner' model_pointer 'single' polynomial_chaos quadrature_order 3
-        model id_model 'single' single variables_pointer 'all' responses_pointer 'y' interface_pointer 'i'
+        model id_model 'single' single variables_pointer 'all' responses_pointer 'y'
         variables id_variables 'all' {UNCERTAIN}
         interface id_interface 'i' fork analysis_drivers 'heatuq-driver f.py:f' batch
         responses id_responses 'y' {PLAIN}
@@ -144,7 +147,7 @@ def test_json_files(tmp_path, dakota, interface):
 
 
 def test_intervals_and_spread_as_responses(tmp_path, dakota):
-    responses = "response_functions 4 descriptors 'chf_pi_high' 'chf' 'pi_low' 'spread' no_gradients no_hessians"
+    responses = PLAIN.replace("1", "4").replace("'y'", "'chf_pi_high' 'chf' 'pi_low' 'spread'")
     run(
         tmp_path,
         dakota,

@@ -80,7 +80,9 @@ def test_a_fuel_by_name_or_by_its_properties(tmp_path):
         fuel_volume = "1 L"
         ignition_delay = "1 min"
         substrate_conductivity = "Concrete"
-        fuel_parameter = { burning_rate = "0.055 kg/m2s", density = "740 kg/m3", surface_tension = "21.9 mN/m" }
+        fuel_parameter.burning_rate = "0.055 kg/m2s"
+        fuel_parameter.density = "740 kg/m3"
+        fuel_parameter.surface_tension = "21.9 mN/m"
     """
     fixed = study_of(tmp_path, text).fixed
     assert fixed["substrate_conductivity"] == 1.4

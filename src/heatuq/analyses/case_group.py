@@ -7,10 +7,12 @@ case's inputs. So a case's numbers do not depend on which cases share its run.
 import json
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from uuid import uuid4
+from weakref import WeakKeyDictionary
 
 from heatuq import __version__
 from heatuq.analyses.cases import Prepared, prepare
@@ -24,6 +26,9 @@ from heatuq.studies.results import Results
 from heatuq.studies.study import StudySource, parse_study, resolve
 
 KEPT_FILES = (DECK, "driver.py", OUTPUT, CONSOLE)
+# What this worker runs, and the batches that were interrupted, by their tokens.
+_engines: WeakKeyDictionary[Engine, str] = WeakKeyDictionary()
+_stopped: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,7 @@ class Job:
     version: str
     dakota: str | None
     varied: tuple[str, ...]
+    token: str = field(default_factory=lambda: uuid4().hex)
 
 
 class Order(NamedTuple):
@@ -87,6 +93,14 @@ def _source(job: Job) -> StudySource:
     return source
 
 
+def stop(job: Job) -> None:
+    """Dask cannot end a running task, so each worker is asked to end the job's Dakota runs."""
+    _stopped.add(job.token)
+    for engine, token in list(_engines.items()):
+        if token == job.token:
+            engine.stop()
+
+
 def run_group(job: Job, orders: Sequence[Order]) -> Delivery:
     source, ready, finished = _source(job), {}, []
     for order in orders:
@@ -107,6 +121,9 @@ def _together(job: Job, ready: Mapping[Prepared, Order], folder: Path) -> Iterat
     """If one case breaks the shared run, each half is tried by itself."""
     thorough = [prepared for prepared, order in ready.items() if order.thorough]
     with Engine(job.dakota) as engine:
+        _engines[engine] = job.token
+        if job.token in _stopped:
+            raise HeatuqError("the batch was stopped.")
         try:
             sampler = Sampler(engine, folder, in_scores=True)
             outcomes = analyse(sampler, list(ready), thorough=thorough, workers=1)

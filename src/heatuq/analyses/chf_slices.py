@@ -64,7 +64,8 @@ def _in_models_mode(model: Model, columns: dict[str, Floats]) -> Columns:
 
     def excess(inlet: Floats) -> Floats:
         trial = {**columns, state: inlet}
-        return sign * (channel.outlet_quality(trial, model.evaluate(trial)["chf"]) - wanted)
+        quality = channel.outlet_quality(trial, model.evaluate(trial)["chf"])
+        return np.asarray(sign * (quality - wanted))
 
     low, high = (np.full(len(wanted), end) for end in INLET_RANGES[state])
     inlet = channel.bisect(excess, low, high, steps=14)

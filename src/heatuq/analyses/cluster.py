@@ -4,7 +4,7 @@ import logging
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from types import ModuleType
 from typing import Any, TypeVar
@@ -37,7 +37,8 @@ def _main_hidden() -> Iterator[None]:
 
 
 @contextmanager
-def connect(scheduler: str | None, jobs: int) -> Iterator[Any]:
+def connect(scheduler: str | None, jobs: int, abort: Callable[[], None]) -> Iterator[Any]:
+    """A client. If its block fails or is interrupted, every worker runs `abort`."""
     with ExitStack() as stack:
         address: Any = scheduler
         if scheduler is None:
@@ -59,7 +60,13 @@ def connect(scheduler: str | None, jobs: int) -> Iterator[Any]:
                 f"--scheduler {scheduler}: no Dask scheduler answers there. Give the address that "
                 "`dask scheduler` printed, like tcp://HOST:8786."
             ) from None
-        yield stack.enter_context(client)
+        stack.enter_context(client)
+        try:
+            yield client
+        except BaseException:
+            with suppress(Exception):
+                client.run(abort, on_error="ignore")
+            raise
 
 
 def slots(client: Any) -> int:
@@ -70,7 +77,8 @@ def each_result(
     client: Any, work: Callable[[Item], Any], items: Iterator[Item]
 ) -> Iterator[tuple[Item, Any]]:
     """Each item once, with its result or its error. Few are in flight, so memory stays flat."""
-    running, waiting = as_completed(loop=client.loop), {}
+    running = as_completed(loop=client.loop)
+    waiting: dict[str, Item] = {}
     while True:
         for item in islice(items, max(0, 2 * slots(client) - len(waiting))):
             future = client.submit(work, item, pure=False)

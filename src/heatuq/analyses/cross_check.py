@@ -10,8 +10,6 @@ from heatuq.analyses.cases import Prepared
 from heatuq.analyses.sobol_ladder import Climb, labelled
 from heatuq.studies.results import SalibCheck
 
-# A 10% error in the leading input's deviation moves its index by 0.03 or more.
-SHARP_ENOUGH = 0.025
 PRINTED_DIGITS = 2e-6
 MAX_SAMPLES = 2**15
 
@@ -19,11 +17,10 @@ MAX_SAMPLES = 2**15
 def independent_indices(prepared: Prepared) -> dict[str, salib.Scrambled]:
     """Shares the study's function with Dakota's run, and nothing else."""
     study = prepared.study
-    miss = salib.FALSE_ALARM_RATE / (2 * len(study.laws) * len(study.outputs))
+    comparisons = 2 * len(study.laws) * len(study.outputs)
 
     def enough(results: Mapping[str, salib.Scrambled]) -> bool:
-        widths = (result.half_width(miss) for result in results.values())
-        return all(np.sort(width.reshape(2, -1).min(0))[-1] < SHARP_ENOUGH for width in widths)
+        return all(salib.would_notice_a_slip(found, comparisons) for found in results.values())
 
     return salib.on_own_design(
         prepared.evaluate,
@@ -52,6 +49,12 @@ def check(
             f"{name}: on Dakota's own evaluations, SALib's indices differ from Dakota's by "
             f"{difference.max():.2g}."
         )
+    # The control variate assumes the study's laws, so it would mend, and hide, a wrong sample.
+    problems += [
+        f"{name}: Dakota's sample of {key} does not follow the distribution that SALib was given."
+        for (key, law), sample in zip(study.laws.items(), state.last.design.first, strict=True)
+        if state.last.stratified and salib.leaves_its_strata(law, sample)
+    ]
     if excess.max() > 0:
         worst = int(excess.argmax())
         kind, input_name = (

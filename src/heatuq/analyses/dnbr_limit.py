@@ -22,7 +22,8 @@ def owen_k(count: float, freedom: float) -> float:
 def variance_components(ratios: Floats, sources: Integers | None) -> tuple[float, float, float]:
     """The deviation of a row from a new source, with its effective count and degrees of freedom.
 
-    One-way random effects, with Satterthwaite's degrees of freedom.
+    One-way random effects, with Satterthwaite's degrees of freedom. Where a few sources hold
+    most rows, the variance between sources rests on those few.
     """
     rows = len(ratios)
     plain = float(ratios.std(ddof=1)), float(rows), rows - 1.0
@@ -31,16 +32,16 @@ def variance_components(ratios: Floats, sources: Integers | None) -> tuple[float
     count, means = len(sizes), np.bincount(sources, ratios) / sizes
     within = ((ratios - means[sources]) ** 2).sum() / (rows - count)
     between = sizes @ (means - ratios.mean()) ** 2 / (count - 1)
-    if between <= within:
-        return plain
     typical = (rows - sizes @ sizes / rows) / (count - 1)
+    variance = max(between - within, 0) / typical + within
+    # Mee and Owen (1983): count the rows as if sources differed as much as they plausibly may.
+    weighty = max(1.0, rows**2 / float(sizes @ sizes) - 1)
+    between = max(between / stats.f.ppf(0.17, weighty, rows - count), within)
     of_sources = (between - within) / typical
-    variance = of_sources + within
     of_mean = of_sources * (sizes @ sizes) / rows**2 + within / rows
-    # Where a few sources hold most rows, the variance between sources rests on those few.
-    weighty = max(1.0, min(count, rows**2 / (sizes @ sizes)) - 1)
     doubt = (between / typical) ** 2 / weighty + (within * (1 - 1 / typical)) ** 2 / (rows - count)
-    return math.sqrt(variance), variance / of_mean, variance**2 / doubt
+    whole = of_sources + within
+    return math.sqrt(variance), whole / of_mean, min(whole**2 / doubt, rows - 1)
 
 
 def dnbr_limit(ratios: Floats, sources: Integers | None) -> DnbrLimit:

@@ -110,7 +110,7 @@ class ErrorModel:
     ) -> tuple[Floats, Floats]:
         """Where along z each sample crosses the threshold, and whether it fails in between.
 
-        Returns edges (crossings, samples), padded with infinity, and states (crossings + 1, samples).
+        Returns edges (crossings, samples), padded with infinity, and states, with one more row.
         """
         scale = self.assessment.scale[:count]
 

@@ -122,7 +122,7 @@ def _with_margins(
             )
         if (limit := output.design_limit) is not None:
             bounds = found.inputs_only.tolerance_bounds
-            bound = bounds and (bounds.upper if side == "above" else bounds.lower)
+            bound = (bounds.upper if side == "above" else bounds.lower) if bounds else None
             update["design_limit"] = DesignLimit(
                 limit=limit,
                 side=side,

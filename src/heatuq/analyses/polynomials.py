@@ -81,7 +81,7 @@ def _padded(terms: Sequence[Term]) -> Integers:
 def products(table: Floats, terms: Sequence[Term]) -> Floats:
     """(terms, rows)"""
     factors = _padded(terms).T
-    values = table[factors[0]]
+    values: Floats = table[factors[0]]
     for rows in factors[1:]:
         values[rows > 0] *= table[rows[rows > 0]]
     return values

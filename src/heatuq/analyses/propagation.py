@@ -91,11 +91,11 @@ def summarise(
     y = sample(count)
     estimates, ordered = _estimates(y), np.sort(y)
     mean, std = estimates["mean"].value, estimates["std"].value
-    ends = ordered[[count // 1000, -1 - count // 1000]]
-    edges = np.linspace(*ends, HISTOGRAM_BINS + 1)
+    edges = np.linspace(ordered[count // 1000], ordered[-1 - count // 1000], HISTOGRAM_BINS + 1)
     edges = edges if np.diff(edges).min() > 0 else np.array([])
     return Summary(
         **estimates,
+        dakota=None,
         standard_error=std / math.sqrt(count),
         coefficient_of_variation=std / abs(mean) if mean else None,
         normality=normality(ordered),

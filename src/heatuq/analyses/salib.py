@@ -18,6 +18,8 @@ from heatuq.studies.results import Estimate, MainAndTotal, MorrisEffect
 Function = Callable[[Columns], Columns]
 SCRAMBLES = 12
 FALSE_ALARM_RATE = 5e-4
+SLIP = 1.1
+STRATUM_SLACK = 0.005  # a deviation that is 10% off moves a quantile by 0.023
 MAX_POINTS = 2**21
 MORRIS_TRAJECTORIES = 64
 MORRIS_LEVELS = 8
@@ -55,6 +57,15 @@ def on_dakotas_design(y: Floats) -> Floats:
     """(2, inputs), from Dakota's blocks. SALib's A is Dakota's second sample, B its first."""
     interleaved = np.vstack([y[1], y[2:], y[0]]).T.ravel()
     return _indices(interleaved, len(y) - 2, second_order=False).reshape(2, -1)
+
+
+def leaves_its_strata(law: Distribution, sample: Floats) -> bool:
+    """Whether a Latin hypercube's column strays from the strata of the law, as scipy has it."""
+    middles = (np.arange(len(sample)) + 0.5) / len(sample)
+    reach, ordered = max(1 / len(sample), STRATUM_SLACK), np.sort(sample)
+    low, high = law.to_scipy().ppf(np.clip([middles - reach, middles + reach], 0, 1))
+    slack = 1e-13 * np.abs(ordered)
+    return bool(((ordered < low - slack) | (ordered > high + slack)).any())
 
 
 def _problem(
@@ -116,7 +127,22 @@ def _jackknife(y: Floats, factors: int, second_order: bool, samples: int) -> Scr
 def allowance(check: Scrambled, ours: Floats, comparisons: int) -> Floats:
     """How far SALib's indices may lie from ours, whose half-widths are `ours`."""
     # The floor is for indices near zero, whose errors are far from normal.
-    return check.half_width(FALSE_ALARM_RATE / comparisons) + 2.5 * ours.ravel() + 0.003
+    return check.half_width(FALSE_ALARM_RATE / comparisons) + 2.5 * ours.ravel() + 0.002
+
+
+def would_notice_a_slip(check: Scrambled, comparisons: int) -> bool:
+    """Whether a 10% error in the leading input's deviation would show in some index.
+
+    Where one input has nearly all the variance, no index would move, and sharp errors must do.
+    """
+    values = check.value.reshape(2, -1)
+    leader = int(values[1].argmax())
+    raised = values.copy()
+    raised[:, leader] *= SLIP**2
+    shift = np.abs(raised / (1 + (SLIP**2 - 1) * values[1, leader]) - values).ravel()
+    allowed = allowance(check, np.zeros(1), comparisons)
+    minor = np.delete(allowed.reshape(2, -1)[1], leader)
+    return bool((shift > allowed + 2 * check.error).any() or minor.max(initial=0) < 0.0025)
 
 
 def _estimates(keys: Sequence[str], result: Scrambled, start: int) -> dict[str, Estimate]:
@@ -125,7 +151,7 @@ def _estimates(keys: Sequence[str], result: Scrambled, start: int) -> dict[str, 
 
 
 def _sharp(results: Mapping[str, Scrambled]) -> bool:
-    return all(result.half_width().max() < 0.005 for result in results.values())
+    return all(result.half_width().max() < 0.01 for result in results.values())
 
 
 def second_order_indices(

@@ -1,6 +1,7 @@
 """Dakota runs for one study, or for several cases that share a design."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -15,8 +16,9 @@ from heatuq.arrays import Columns, Floats
 from heatuq.dakota_inputs.decks import Deck, write_deck
 from heatuq.driver.study import ASSESSMENT_FILE, response_name
 from heatuq.engine import printed
-from heatuq.engine.dakota import Engine
+from heatuq.engine.dakota import DECK, Engine
 from heatuq.errors import HeatuqError
+from heatuq.files import read_text
 from heatuq.studies.distributions import STANDARD_NORMAL, Distribution, Uniform
 from heatuq.studies.study import ERROR_DRAW
 from heatuq.surrogates.trained import Assessment, TrainedModel
@@ -33,6 +35,7 @@ class Decomposition(NamedTuple):
     design: Design
     outputs: Columns  # each (inputs + 2, N)
     dakota: Mapping[str, Floats]  # each (2, inputs); NaN where Dakota printed none
+    stratified: bool  # unless a user's template asked for random samples
 
 
 def make_deck(
@@ -97,6 +100,7 @@ class Sampler:
     def decompose(self, cases: Sequence[Prepared], power: int) -> list[Decomposition]:
         deck, folder, text = self._sample("sobol", cases, power)
         names, tables = list(cases[0].study.laws), printed.indices(text)
+        stratified = not re.search(r"sample_type\W+random", read_text(folder / DECK))
         samples, responses = _read_blocks(folder, names, 2**power)
         results = []
         for index, case in enumerate(deck.cases):
@@ -108,7 +112,7 @@ class Sampler:
                 response = response_name(name, index, len(cases))
                 outputs[name], table = responses[response], tables.get(response, {})
                 dakota[name] = np.array([table.get(n, (math.nan, math.nan)) for n in names]).T
-            results.append(Decomposition(design, outputs, dakota))
+            results.append(Decomposition(design, outputs, dakota, stratified))
         return results
 
     def in_normal_space(
@@ -131,7 +135,8 @@ def _read_blocks(folder: Path, names: list[str], samples: int) -> tuple[Design, 
 
     Dakota sorts the variables by distribution, and its blocks follow that order.
     """
-    design, responses, start = np.empty((2, len(names), samples)), {}, 0
+    design, start = np.empty((2, len(names), samples)), 0
+    responses: dict[str, Floats] = {}
     total = (len(names) + 2) * samples
     for block in printed.tabular_blocks(folder):
         dakota_order = [names.index(name) for name in block if name in names]

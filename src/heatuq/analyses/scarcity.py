@@ -21,13 +21,13 @@ def curve(model: Model, columns: Columns, x: Floats, label: str = "") -> Curve:
     """Points without an answer are left out; a model without an interval gets an empty band."""
     found = predict_columns(model, columns, extrapolate=True)
     kept = np.isfinite(found.predicted)
-    low, high = (v[kept].tolist() if isinstance(model, TrainedModel) else [] for v in found[1:3])
+    banded = kept & np.isfinite(found.pi_low)
     return Curve(
         label=label,
         x=x[kept].tolist(),
         predicted=found.predicted[kept].tolist(),
-        low=low,
-        high=high,
+        low=found.pi_low[banded].tolist(),
+        high=found.pi_high[banded].tolist(),
     )
 
 

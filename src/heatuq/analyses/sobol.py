@@ -157,4 +157,4 @@ class MemberIndices:
         exact = self.masks @ coefficients**2
         partial = exact[:-1].reshape(2, self.blocks - 2, -1) + parts.mean(-1)
         with np.errstate(invalid="ignore"):
-            return np.moveaxis(partial / (exact[-1] + whole.mean(-1)), -1, 0)
+            return np.asarray(partial / (exact[-1] + whole.mean(-1))).transpose(2, 0, 1)

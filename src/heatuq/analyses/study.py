@@ -56,7 +56,7 @@ def analyse(
                 p: pool.submit(_independent_indices, p) for p in cases if by_sobol and p in thorough
             }
             climbs = sobol_ladder.climb(sampler, cases, pool, progress) if by_sobol else {}
-            outcomes = []
+            outcomes: list[Outcome] = []
             for prepared in cases:
                 progress("Sensitivity and cross-checks", len(outcomes), len(cases))
                 state = climbs.get(prepared)

@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from heatuq import __version__
-from heatuq.analyses.case_group import Delivery, Job, Order, failure, run_group
+from heatuq.analyses.case_group import Delivery, Job, Order, failure, run_group, stop
 from heatuq.analyses.provenance import model_record, versions
 from heatuq.api import batch_folder
 from heatuq.api.pages import PAGE_ENTRIES
@@ -125,7 +125,7 @@ def _run_pending(
 ) -> None:
     from heatuq.analyses import cluster
 
-    with cluster.connect(scheduler, min(jobs, pending)) as client:
+    with cluster.connect(scheduler, min(jobs, pending), partial(stop, job)) as client:
         slots, most = cluster.slots(client), max(1, GROUP_RESPONSES // len(table.study.outputs))
         # Equal groups, as many for each worker.
         size = math.ceil(pending / (slots * math.ceil(pending / (slots * most))))

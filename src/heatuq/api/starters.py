@@ -76,8 +76,7 @@ def _input_line(model: Model, variable: Variable) -> str:
     mean = TUBE_STATE.get(name, 1.0) if model.ranges else 1.0
     if isinstance(model, TrainedModel):
         mean = model.card["medians"][name]
-        if not low < mean < high:
-            mean = (low + high) / 2
+        mean = min(max(mean, low + (high - low) / 25), high - (high - low) / 25)
     std = min((high - low) / 100, min(mean - low, high - mean) / 8)
     if not model.ranges or (mean and not variable.arbitrary_zero):
         std = min(std, 0.02 * abs(mean))

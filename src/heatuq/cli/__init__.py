@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from importlib import import_module
 
 from heatuq.driver import ONE_BLAS_THREAD
 from heatuq.errors import HeatuqError, InputError
@@ -14,8 +15,11 @@ def main() -> None:
     os.environ.update(ONE_BLAS_THREAD)
     # A scheduler's SIGTERM then cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    from heatuq.cli import model_commands, setup_commands, study_commands  # noqa: F401
     from heatuq.cli.app import app
+
+    # In the order that the help lists them.
+    for group in ("study", "model", "setup"):
+        import_module(f"heatuq.cli.{group}_commands")
 
     try:
         app(prog_name="heatuq")

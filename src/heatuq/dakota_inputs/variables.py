@@ -33,5 +33,12 @@ def variable_blocks(laws: Mapping[str, Distribution]) -> list[Block]:
             needed = {
                 key: values for key, values in lists.items() if any(map(math.isfinite, values))
             }
+            if kind == "lognormal":
+                # Dakota refuses 0 and infinity here, although they are its defaults.
+                needed = {
+                    key: [min(max(x, 1e-300), 1e300) for x in values] if key in BOUNDS else values
+                    for key, values in needed.items()
+                    if key != "lower_bounds" or any(values)
+                }
             blocks.append(Block(f"{kind}_uncertain", names, needed))
     return blocks

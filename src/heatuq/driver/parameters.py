@@ -94,7 +94,8 @@ def _layout(
     lines: list[str], start: int, split: Callable[[str], list[str]], is_last: bool
 ) -> tuple[list[range], int] | None:
     """The offsets of one evaluation's five sections, and its length; None if it is incomplete."""
-    sections, offset = [], 0
+    sections: list[range] = []
+    offset = 0
     for section in range(5):
         offset += section == 4  # the evaluation's id
         line = lines[start + offset] if start + offset < len(lines) else ""

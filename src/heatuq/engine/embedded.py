@@ -11,4 +11,7 @@ if __name__ == "__main__":
 
     caught = SimpleNamespace(type=None, value=None, traceback=None)
     deck, output, errors = sys.argv[1:]
-    sys.exit(carolina.run_dakota(deck, output, errors, caught, 0, True))
+    try:
+        sys.exit(carolina.run_dakota(deck, output, errors, caught, 0, True))
+    except RuntimeError as error:
+        sys.exit(str(error))

@@ -43,10 +43,12 @@ class Output:
         keys[self.tail] = not self.above
         self.cases = done.sort_values(list(keys), ascending=list(keys.values()), kind="stable")
         self.kind = (
-            "shapley" if any(c.startswith(f"{name}.shapley.") for c in done) else "sobol.total"
+            "shapley"
+            if any(c.startswith(f"{name}.shapley.") for c in done.columns)
+            else "sobol.total"
         )
         prefix = f"{name}.{self.kind}."
-        indices = done[[c for c in done if c.startswith(prefix)]].rename(
+        indices = done[[c for c in done.columns if c.startswith(prefix)]].rename(
             columns=lambda c: c.removeprefix(prefix)
         )
         self.indices = indices[indices.mean().sort_values(ascending=False).index]
@@ -61,7 +63,8 @@ class Output:
         text = (
             f"The limiting case for {self.name} is {case['case']}: its mean is "
             f"{quantity(case[f'{self.basis}.mean'], self.unit)} and its {level} percentile "
-            f"{quantity(case[self.tail], self.unit)}, {'with' if self.with_error else 'without'} model error."
+            f"{quantity(case[self.tail], self.unit)}, "
+            f"{'with' if self.with_error else 'without'} model error."
         )
         if self.has_failure:
             text += f" Its probability of failure is {self.failure(case)}."

@@ -52,8 +52,8 @@ def _column(summary: Summary) -> list[str]:
         *cells,
         number(summary.standard_error, 3),
         percent(summary.coefficient_of_variation),
-        number(bounds and bounds.lower, digits),
-        number(bounds and bounds.upper, digits),
+        number(bounds.lower if bounds else None, digits),
+        number(bounds.upper if bounds else None, digits),
         verdict or BLANK,
         f"{summary.samples:,}{flagged(summary.converged)}",
     ]
@@ -81,7 +81,7 @@ def margins(name: str, output: OutputResults) -> Iterator[Table]:
     note = (
         "A licensed design limit already contains the model's error, so it is compared with the "
         "inputs alone; adding the error again would count it twice. A failure threshold "
-        "(fails_below, fails_above) is the physical event, and is compared with model error included."
+        "(fails_below, fails_above) is the physical event, and is judged with model error."
     )
     if rows:
         yield Table(
@@ -111,8 +111,8 @@ def cross_checks(name: str, sobol: Sobol) -> Table:
     if check := sobol.salib:
         note += (
             f" SALib's come from its own design, {check.samples} samples in {check.scrambles} "
-            f"scrambles. On Dakota's evaluations, SALib is within {check.same_design_difference:.1g}"
-            " of Dakota."
+            "scrambles. On Dakota's evaluations, SALib is within "
+            f"{check.same_design_difference:.1g} of Dakota."
         )
     headings = ["input", *(f"{kind}, {who}" for kind in kinds for who in ("heatuq", *sources))]
     return Table(f"Indices of {name}, three ways{flagged(sobol.converged)}", headings, rows, note)

@@ -137,7 +137,8 @@ def domain_sentence(results: Results) -> str:
         if domain.sparse_share is None
         else f", and {percent(domain.sparse_share)} are far from its data"
     )
-    return f"{percent(domain.outside_share).capitalize()} of the samples are outside the model's range{sparse}."
+    outside = percent(domain.outside_share).capitalize()
+    return f"{outside} of the samples are outside the model's range{sparse}."
 
 
 def batch_sentence(record: "BatchRecord") -> str:

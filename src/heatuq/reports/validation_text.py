@@ -119,7 +119,7 @@ def checks(found: "Validation") -> Iterator[Table]:
             for name, c in found.slopes.items()
         ]
         headings = ["input", "assumed shape", "rows that break it", "exponent, 5th to 95th"]
-        note = "Training penalises a breach; it does not rule one out. These assumptions shape the indices."
+        note = "Training penalises a breach, but cannot rule it out. The shapes affect the indices."
         yield Table("Slope checks", headings, rows, note)
     if (dnbr := found.dnbr) and dnbr.k:
         values = {

@@ -54,7 +54,7 @@ def read_cases_file(path: Path, wanted: Callable[[str], object] = bool) -> pd.Da
     texts = dict.fromkeys(["case", "status", "caveats"], str)
     return pd.read_csv(
         path, usecols=lambda name: bool(wanted(name)), dtype=texts, low_memory=False,
-        keep_default_na=False, na_values=[""], float_precision="round_trip",
+        keep_default_na=False, na_values=[""],
     ).fillna({"caveats": ""})  # fmt: skip
 
 

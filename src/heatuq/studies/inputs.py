@@ -34,7 +34,7 @@ class Parameters:
                 *names
             }:
                 raise InputError(
-                    f"only fuel_parameter takes {', '.join(names)}: all, for its mean."
+                    f"only fuel_parameter takes {', '.join(names)}: all three, and no mean."
                 )
             values = {v.name: self.positive(v.name, v) for v in fuels.FUEL_PROPERTIES}
             self.given = {k: v for k, v in self.given.items() if k not in names}

@@ -32,7 +32,8 @@ def model_folder(reference: str) -> Path:
     if reference.endswith(".py"):
         raise InputError(f"name the function too, as in {folder.name}:function.")
     raise InputError(
-        f"no model or model folder '{reference}'. {suggestion(folder.name, (*BUNDLED, *CHF_PRIORS))}"
+        f"no model or model folder '{reference}'. "
+        + suggestion(folder.name, (*BUNDLED, *CHF_PRIORS))
     )
 
 
@@ -63,7 +64,7 @@ def _user_prior(folder: Path, reference: str | None) -> Prior | None:
     if not reference or not (function := split_function(reference)):
         raise InputError(
             f"{folder} was trained on your function {card['prior']}, and loading a model runs no "
-            'code. Name the file: --prior FILE.py:FUNCTION, or prior = "FILE.py:FUNCTION" in a study.'
+            'code. Name it: --prior FILE.py:FUNCTION, or prior = "FILE.py:FUNCTION" in a study.'
         )
     from heatuq.surrogates.functions import FunctionModel, file_checksum
 

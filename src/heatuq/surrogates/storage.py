@@ -67,7 +67,7 @@ def load(folder: Path, user_prior: Prior | None = None) -> TrainedModel:
         weights = (folder / WEIGHTS).read_bytes()
         if hashlib.sha256(weights).hexdigest() != card["weights_sha256"]:
             raise ValueError(f"{WEIGHTS} does not match its checksum")
-        arrays = safetensors.numpy.load(weights)
+        arrays: dict[str, Any] = safetensors.numpy.load(weights)
         prior = user_prior
         if card["method"] == "residual" and card["prior"] in CHF_PRIORS:
             prior = chf_prior(card["prior"])

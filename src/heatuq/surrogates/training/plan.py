@@ -1,6 +1,7 @@
 """A recipe with every blank filled in from its data."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -64,8 +65,8 @@ def make_plan(recipe: Recipe, rows: Measurements, folder: Path, source: str) -> 
     for name in sorted((logged | set(banded)) & values.keys()):
         if values[name].min() <= 0:
             raise InputError(
-                f"{source}: {name} is taken as a logarithm or a power, but is {values[name].min():g}"
-                " in some row. Correct the row, or change `log`, `shape` or `prior`."
+                f"{source}: {name} is taken as a logarithm or a power, but is "
+                f"{values[name].min():g} in some row. Correct it, or change log, shape or prior."
             )
     features = [(name, name in logged) for name in names]
     if rows.is_chf and recipe.log is None:
@@ -139,7 +140,7 @@ def _settings(recipe: Recipe, rows: Measurements) -> Settings:
         weight_decay=given.weight_decay or 0.0,
         dropout=given.dropout,
         patience=given.patience,
-        shape_weight=given.shape_weight * min(huber, 0.3),
+        shape_weight=given.shape_weight * min(huber, 2.0),
     )
 
 
@@ -156,9 +157,10 @@ def candidates(plan: Plan, row_count: int) -> list[Plan]:
     if search.depth or search.width:
         sizes = product(search.depth or [len(base.hidden)], search.width or [base.hidden[0]])
         shapes = [(width,) * depth for depth, width in sizes]
-    axes = shapes, search.activation or [base.activation], search.weight_decay or decays
+    activations: Sequence[str] = search.activation or (base.activation,)
+    axes = shapes, activations, search.weight_decay or decays
     weights = search.physics_weight or weights
-    if math.prod(map(len, axes)) * len(weights) > MAX_CANDIDATES:
+    if len(shapes) * len(activations) * len(axes[2]) * len(weights) > MAX_CANDIDATES:
         raise InputError(f"the recipe's search is limited to {MAX_CANDIDATES} points. Shorten it.")
     return [
         replace(
