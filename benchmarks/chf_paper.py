@@ -95,7 +95,13 @@ def full():
 def small_recipe(rows, method, prior):
     # The paper's rule: no more weights than rows. A residual network has a sixth input.
     width = max(1, min(24, (rows - 1) // (8 if method == "residual" else 7)))
-    training = {"hidden": [width], "steps": 300, "patience": 0, "weight_decay": 0.01 / rows}
+    hidden = [width] * (2 if rows > 1000 else 1)
+    training = {
+        "hidden": hidden,
+        "steps": 400 + rows // 2,
+        "patience": 0,
+        "weight_decay": 0.001 / rows,
+    }
     search = {"physics_weight": WEIGHTS} if method == "hybrid-loss" else {}
     return paper_recipe(
         method=method, prior=prior, bootstraps=25, restarts=2, training=training, search=search

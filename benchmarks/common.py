@@ -4,8 +4,13 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from heatuq import load_model
+from heatuq.surrogates import storage
 from heatuq.surrogates.training.fitting import fit_model
 from heatuq.surrogates.training.measurements import read_measurements
 from heatuq.surrogates.training.plan import make_plan
@@ -36,6 +41,36 @@ def fit(recipe, rows, *, resumable=True):
     plan = make_plan(recipe, rows, ROOT / "recipes", "the benchmark")
     with open_workshop(checkpoints if resumable else None) as shop:
         return fit_model(plan, rows, shop, name="benchmark").model
+
+
+def tubes(rows):
+    random = np.random.default_rng(rows)
+    ends = {
+        "diameter": (0.0078, 0.0085), "heated_length": (1, 3), "pressure": (10_000, 16_000),
+        "mass_flux": (1500, 4000), "quality": (-0.05, 0.15),
+    }  # fmt: skip
+    return {name: random.uniform(*limits, rows) for name, limits in ends.items()}
+
+
+def state_points(folder, count):
+    """A table of cases for the hot-channel study."""
+    points, path = tubes(count), folder / f"cases-{count}.csv"
+    columns = [range(count), points["pressure"] / 1e3, points["mass_flux"], points["quality"]]
+    header = "case,pressure,mass_flux,quality"
+    np.savetxt(path, np.transpose(columns), "%.5g", ",", header=header, comments="")
+    return path
+
+
+def many_members(folder):
+    """The hot-channel study on chf-local's members twenty times over: the cost of 2,000."""
+    model = load_model("chf-local")
+    network = model.ensemble.network
+    layers = tuple(np.tile(layer, (20, 1, 1)) for layer in network.layers)
+    model.ensemble = replace(model.ensemble, network=replace(network, layers=layers))
+    (folder / "large").mkdir()
+    storage.save(model, folder / "large")
+    (folder / "large.toml").write_text(HOT_CHANNEL.read_text().replace("chf-local", "large"))
+    return folder / "large.toml"
 
 
 def print_table(headings, rows):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
 
@@ -30,11 +30,11 @@ def single_threaded_blas() -> AbstractContextManager[Any]:
 
 
 def for_each(work: Callable[[Item], None], items: Sequence[Item], *, worthwhile: bool) -> None:
-    if not worthwhile:
-        for item in items:
-            work(item)
-        return
-    from concurrent.futures import ThreadPoolExecutor
+    with single_threaded_blas() if worthwhile else nullcontext():
+        if (threads := min(thread_count(), len(items))) < 2:
+            list(map(work, items))
+            return
+        from concurrent.futures import ThreadPoolExecutor
 
-    with single_threaded_blas(), ThreadPoolExecutor(min(thread_count(), len(items))) as pool:
-        list(pool.map(work, items))
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(work, items))

@@ -6,6 +6,7 @@ as watts per millikelvin, and takes a fifth of a second to load.
 
 import math
 import re
+import sys
 import unicodedata
 from functools import cache
 from typing import Any, NamedTuple
@@ -105,8 +106,13 @@ class Conversion(NamedTuple):
 
 @cache
 def registry() -> Any:
-    import pint
-
+    # pint would import dask only to support its arrays, which doubles the time to a first error.
+    hidden = sys.modules.setdefault("dask", None) is None  # type: ignore[arg-type]
+    try:
+        import pint
+    finally:
+        if hidden:
+            del sys.modules["dask"]
     return pint.UnitRegistry(DEFINITIONS.splitlines())
 
 

@@ -11,6 +11,7 @@ import heatuq
 from heatuq.analyses import salib
 from heatuq.dakota_inputs.decks import TEMPLATES
 from heatuq.studies.distributions import Normal
+from heatuq.studies.study import read_study, resolve
 
 MIXED = {
     "g": '{ distribution = "gamma", shape = 4, scale = 0.5 }',
@@ -61,6 +62,18 @@ def test_bounded_and_unbounded_lognormals_together(tmp_path, dakota):
     found = heatuq.run(study, dakota=dakota).outputs["y"]
     assert found.inputs_only.std.value**2 == pytest.approx(3 - 4 / np.pi, rel=0.04)
     assert found.sobol.main["a"].value == pytest.approx(1 / (3 - 4 / np.pi), abs=5e-4)
+
+
+def test_dakotas_samples_follow_each_law_into_the_tails(tmp_path, dakota):
+    inputs = MIXED | {"v": '{ distribution = "lognormal", mean = 1, std = 1, upper = 500 }'}
+    more = "[sobol]\nenabled = false\n[propagation]\nmin_power = 16"
+    study = function_study(tmp_path, "g + v", more, **inputs)
+    heatuq.run(study, tmp_path / "out", dakota=dakota, report=False)
+    samples = pd.read_csv(tmp_path / "out" / "samples.csv")
+    for name, law in resolve(read_study(study)).laws.items():
+        shares = np.array(list(map(law.cdf, samples[name])))
+        assert stats.kstest(shares, "uniform").pvalue > 1e-3
+        assert max(shares.min(), 1 - shares.max()) < 1e-4
 
 
 def test_a_rare_event_is_not_converged(tmp_path):

@@ -10,7 +10,7 @@ from heatuq import formulas, units
 from heatuq.arrays import Columns, Floats, row_count
 from heatuq.driver.study import MAX_OUTSIDE_SHARE, Case
 from heatuq.errors import InputError
-from heatuq.studies.distributions import Gamma, from_scores
+from heatuq.studies.distributions import from_scores
 from heatuq.studies.study import Study
 from heatuq.surrogates.trained import TrainedModel
 
@@ -62,11 +62,6 @@ def prepare(study: Study) -> Prepared:
         fixed=study.fixed,
         formulas={n: (r.formula or n, *units.to_si(r.variable.unit)) for n, r in rules.items()},
         to_si={name: (*units.to_si(v.unit),) for name, v in known.items() if name in used},
-        ceilings={
-            name: law.upper
-            for name, law in study.laws.items()
-            if isinstance(law, Gamma) and math.isfinite(law.upper)
-        },
         extrapolate=study.file.extrapolate,
         interval=study.file.interval,
     )

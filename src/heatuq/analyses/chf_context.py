@@ -54,7 +54,7 @@ def _slopes(model: Model, point: dict[str, float]) -> dict[str, float]:
         [np.diag(steps), -np.diag(steps)]
     )
     with np.errstate(all="ignore"):
-        logs = np.log(model.evaluate(dict(zip(point, moved, strict=True)), precise=True)["chf"])
+        logs = np.log(model.evaluate(dict(zip(point, moved, strict=True)))["chf"])
     rises = (logs[: len(point)] - logs[len(point) :]) / 2
     slopes = {
         n: rise / (STEP if n in tube else step)

@@ -1,6 +1,7 @@
 """Work on a Dask cluster: the user's own, or local processes."""
 
 import logging
+import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -13,12 +14,13 @@ import dask.config
 from distributed import Client, KilledWorker, LocalCluster, as_completed
 
 from heatuq.driver import ONE_BLAS_THREAD
+from heatuq.engine.dakota import KEEP_MEMORY
 from heatuq.errors import HeatuqError, InputError
 
 Item = TypeVar("Item")
 CONNECT_SECONDS = 10
 LOCAL_SETTINGS = {
-    "distributed.nanny.environ": ONE_BLAS_THREAD,
+    "distributed.nanny.pre-spawn-environ": ONE_BLAS_THREAD | KEEP_MEMORY | {"OMP_NUM_THREADS": "1"},
     # The profilers and monitors only feed a dashboard, which is off.
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
@@ -27,13 +29,17 @@ LOCAL_SETTINGS = {
 
 
 @contextmanager
-def _main_hidden() -> Iterator[None]:
-    """New processes then do not run the user's script again, so it needs no __main__ guard."""
+def _caller_shielded() -> Iterator[None]:
+    """Workers do not run the caller's script again, and their environment does not stay in it."""
+    environment = dict(os.environ)
     main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
     try:
         yield
     finally:
         sys.modules["__main__"] = main
+        for name in os.environ.keys() - environment.keys():
+            del os.environ[name]
+        os.environ.update(environment)
 
 
 @contextmanager
@@ -42,7 +48,7 @@ def connect(scheduler: str | None, jobs: int, abort: Callable[[], None]) -> Iter
     with ExitStack() as stack:
         address: Any = scheduler
         if scheduler is None:
-            stack.enter_context(_main_hidden())
+            stack.enter_context(_caller_shielded())
             stack.enter_context(dask.config.set(LOCAL_SETTINGS))
             # On loopback and behind one-off keys: other users of a login node must not get in.
             address = stack.enter_context(

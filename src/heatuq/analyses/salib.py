@@ -94,7 +94,7 @@ def on_own_design(
 
     SALib's own bootstrap interval ignores the sequence's evenness and is far too wide.
     """
-    factors, samples = len(set(groups or laws)), 128
+    factors, samples = len(set(groups or laws)), 64
     while True:
         outputs: dict[str, list[Floats]] = {}
         seeds = np.random.default_rng([seed, samples]).integers(1, 2**31, SCRAMBLES).tolist()

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -39,17 +39,34 @@ class Decomposition(NamedTuple):
 
 
 def make_deck(
-    method: str, cases: Sequence[Prepared], settings: Mapping[str, Any], *, in_scores: bool
+    method: str,
+    cases: Sequence[Prepared],
+    settings: Mapping[str, Any],
+    draw: Literal["scores", "exact", "native"],
 ) -> Deck:
+    """Dakota draws independent normal `scores` for all inputs, or the inputs themselves.
+
+    Its `native` gamma comes from a table of random draws, which is up to 0.01 off in probability
+    and ends near 1e-4. So for `exact` results a gamma input is a normal score too.
+    """
     study = cases[0].study
-    laws: dict[str, Distribution] = study.laws
-    labels = [study.inputs[name].variable.label for name in laws]
+    scored = {
+        name: law.to_json()
+        for name, law in study.laws.items()
+        if draw == "scores" or (draw == "exact" and law.kind == "gamma")
+    }
+    laws = {name: STANDARD_NORMAL if name in scored else law for name, law in study.laws.items()}
+    labels = [
+        f"{name}: a normal score, which driver.py turns into the input"
+        if name in scored
+        else study.inputs[name].variable.label
+        for name in laws
+    ]
     correlations = {}
-    if in_scores:
-        laws = dict.fromkeys(laws, STANDARD_NORMAL)
-    elif study.correlation is not None:
+    if draw != "scores" and study.correlation is not None:
         pairs = combinations(enumerate(laws), 2)
         correlations = {frozenset((a, b)): study.correlation[i, j] for (i, a), (j, b) in pairs}
+    drivers = [p.in_scores if draw == "scores" else replace(p.case, laws=scored) for p in cases]
     with_error = method == "propagation" and isinstance(study.model, TrainedModel)
     if with_error:
         laws |= {ERROR_DRAW: Uniform(lower=0, upper=1)}
@@ -58,7 +75,7 @@ def make_deck(
         method, settings, study.file.title or study.source.path.name, laws, labels, correlations,
         list(study.outputs), str(study.source.anchored(study.file.model)),
         study.source.anchored(study.file.prior),
-        [prepared.in_scores if in_scores else prepared.case for prepared in cases], with_error,
+        drivers, with_error,
     )  # fmt: skip
 
 
@@ -77,7 +94,7 @@ class Sampler:
     def _sample(self, method: str, cases: Sequence[Prepared], power: int) -> tuple[Deck, Path, str]:
         seeds = [prepared.seed(method, power) for prepared in cases]
         settings = {"samples": 2**power, "seed": seeds[0]}
-        deck = make_deck(method, cases, settings, in_scores=self.in_scores)
+        deck = make_deck(method, cases, settings, "scores" if self.in_scores else "exact")
         return deck, *self.run(f"{method}-{2**power}", deck)
 
     def propagate(self, cases: Sequence[Prepared], power: int) -> list[Propagation]:
@@ -124,7 +141,7 @@ class Sampler:
         **settings: Any,
     ) -> tuple[Path, str]:
         """A run whose variables are scores, and which may leave the range."""
-        deck = make_deck(method, [prepared], settings, in_scores=True)
+        deck = make_deck(method, [prepared], settings, "scores")
         case = replace(deck.cases[0], extrapolate=True, precise=True, rescale={})
         outputs = [settings["output"]]
         return self.run(name, replace(deck, laws=laws, cases=[case], outputs=outputs))

@@ -31,7 +31,7 @@ def deck(
     if sobol.enabled and laws and prepared.study.correlation is None:
         method, power = "sobol", min(max(SOBOL_POWER, sobol.min_power), sobol.max_power)
     settings = {"samples": 2**power, "seed": prepared.seed(method, power)}
-    plain = make_deck(method, [prepared], settings, in_scores=False)
+    plain = make_deck(method, [prepared], settings, "native")
     with claim(Path(out), "deck", [DECK, "driver.py"]) as folder, folder.staging(DECK) as stage:
         movable = replace(
             plain,

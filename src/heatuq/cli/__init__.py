@@ -1,5 +1,7 @@
 """The `heatuq` command. Each subcommand imports what it needs, so that help comes at once."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -13,6 +15,9 @@ INTERRUPTED = 130
 
 def main() -> None:
     os.environ.update(ONE_BLAS_THREAD)
+    # Imports make many objects and no garbage: collecting often, and at exit, costs a tenth.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     # A scheduler's SIGTERM then cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     from heatuq.cli.app import app

@@ -34,11 +34,9 @@ def variable_blocks(laws: Mapping[str, Distribution]) -> list[Block]:
                 key: values for key, values in lists.items() if any(map(math.isfinite, values))
             }
             if kind == "lognormal":
-                # Dakota refuses 0 and infinity here, although they are its defaults.
-                needed = {
-                    key: [min(max(x, 1e-300), 1e300) for x in values] if key in BOUNDS else values
-                    for key, values in needed.items()
-                    if key != "lower_bounds" or any(values)
-                }
+                # It takes both bounds or neither, and refuses 0 and infinity.
+                needed = {key: lists[key] for key in ("lambdas", "zetas")}
+                if any(0 < x < math.inf for key in BOUNDS for x in lists[key]):
+                    needed |= {k: [min(max(x, 1e-300), 1e300) for x in lists[k]] for k in BOUNDS}
             blocks.append(Block(f"{kind}_uncertain", names, needed))
     return blocks

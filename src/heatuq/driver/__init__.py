@@ -4,6 +4,7 @@ Start-up is the whole cost of a deck without `batch`, so nothing here imports py
 pandas or scipy on the way to an answer.
 """
 
+import gc
 import os
 
 # Before numpy loads: starting BLAS's threads costs more than they could save here.
@@ -14,6 +15,9 @@ CAUSE_FILE = "driver.error"
 
 def main() -> int:
     os.environ.update(ONE_BLAS_THREAD)
+    gc.disable()
     from heatuq.driver.command import run
 
-    return run()
+    status = run()
+    gc.freeze()  # or the interpreter's exit would walk through every object
+    return status

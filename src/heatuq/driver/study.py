@@ -32,13 +32,12 @@ class Case:
     formulas: Mapping[str, tuple[str, float, float]] = field(default_factory=dict)
     # Formulas work in SI: name -> (factor, offset) for each input or model output in one.
     to_si: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    ceilings: Mapping[str, float] = field(default_factory=dict)
     extrapolate: bool = False
     interval: str | None = None
     precise: bool = False
     # name -> (shift, scale): Dakota gets (output - shift) / scale, where it would lose digits.
     rescale: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    # If given, Dakota's variables are independent normal scores for these laws.
+    # Dakota's variables of these names are normal scores, to be turned into these laws.
     laws: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     correlation: Sequence[Sequence[float]] | None = None
 
@@ -49,7 +48,6 @@ class Case:
             laws = {name: distributions.from_json(law) for name, law in self.laws.items()}
             scores = np.array([variables[name] for name in laws])
             columns |= distributions.from_scores(laws, self.correlation, scores)
-        columns |= {name: np.minimum(columns[name], top) for name, top in self.ceilings.items()}
         return {name: np.full(rows, value) for name, value in self.fixed.items()} | columns
 
     def derive(self, inputs: Columns, predicted: Columns) -> dict[str, Floats]:

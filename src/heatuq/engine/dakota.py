@@ -15,6 +15,8 @@ from heatuq.driver import CAUSE_FILE, ONE_BLAS_THREAD
 from heatuq.errors import HeatuqError, InputError
 
 DECK, OUTPUT, ERRORS, CONSOLE = "dakota.in", "dakota.out", "dakota.err", "console.log"
+# Or glibc hands each working buffer back to the kernel, which can double an evaluation's time.
+KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**27), "MALLOC_MMAP_THRESHOLD_": str(2**24)}
 HOW_TO_GET = (
     "no Dakota was found, and carolina (Dakota in a wheel) is not installed; it exists for Linux "
     "on x86-64 and macOS on Apple silicon. Get Dakota from https://dakota.sandia.gov or with "
@@ -86,7 +88,7 @@ class Engine:
 def _environment() -> dict[str, str]:
     """A deck can then name `heatuq-driver` even if heatuq's environment is not activated."""
     path = os.pathsep.join([os.environ.get("PATH", os.defpath), sysconfig.get_path("scripts")])
-    return os.environ | ONE_BLAS_THREAD | {"PATH": path}
+    return os.environ | ONE_BLAS_THREAD | KEEP_MEMORY | {"PATH": path}
 
 
 def _text(path: Path) -> str:

@@ -182,7 +182,7 @@ class Triangular(Distribution):
 @final
 @dataclass(frozen=True, kw_only=True)
 class Gamma(Distribution):
-    """Dakota cannot bound it, so `upper` only ever caps a tail of under 1e-6."""
+    """`upper` is a physical limit, and only ever caps a tail of under 1e-6."""
 
     kind = "gamma"
     shape: float

@@ -67,7 +67,7 @@ class Parameters:
                 example = f"2 {self.variable.unit}" if self.variable.unit else "0.01"
                 raise InputError(
                     f"std: a percentage is ambiguous for {self.variable.name}"
-                    f"{' at a mean of zero' if mean == 0 else ''}. Give it outright, like {example}."
+                    f"{' at a mean of zero' if mean == 0 else ''}. Write it like {example}."
                 )
             std = units.split_quantity(written)[0] / 100 * abs(mean)
         else:

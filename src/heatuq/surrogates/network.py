@@ -13,9 +13,10 @@ import numpy as np
 
 from heatuq.arrays import Floats
 
-# Values in one working buffer: two such buffers and a layer fit in a core's L2 cache.
-TILE_VALUES = 40_000
-TILE_ROWS = 768
+# Values in one working buffer: small enough for the cache, and large enough that threads seldom
+# wait for the interpreter's lock.
+TILE_VALUES = 80_000
+TILE_ROWS = 512
 
 
 class Activation(NamedTuple):

@@ -22,7 +22,7 @@ def calibrate(
     """`errors` are measured less predicted links; `held_out` says how their rows were kept out."""
     labels = np.arange(len(errors)) if sources is None else sources
     # Between one vote for each row and one for each source: a few sources hold most rows.
-    weights = np.bincount(labels)[labels] ** -0.5
+    weights = np.bincount(labels)[labels] ** -0.25
     weights /= weights.sum()
     count = effective_count(errors, labels, weights)
     coefficients, spread_weight = _fit_scale(errors, conditions, weights, count)

@@ -152,7 +152,9 @@ def candidates(plan: Plan, row_count: int) -> list[Plan]:
         weights = [step / 10 for step in range(11)]
     if recipe.training.weight_decay is None and row_count <= SEARCH_DECAY_BELOW_ROWS:
         # A prior on the weights counts for less the more rows there are.
-        decays = [min(base.huber * 3, 1) * prior / row_count for prior in (0.03, 0.15, 0.7, 3)]
+        decays = [
+            min(base.huber * 3, 1) * prior / row_count for prior in (0.03, 0.15, 0.7, 3, 10, 30)
+        ]
     shapes = [base.hidden]
     if search.depth or search.width:
         sizes = product(search.depth or [len(base.hidden)], search.width or [base.hidden[0]])
