@@ -49,6 +49,8 @@ def test_a_spreadsheet_with_a_title_and_other_headings(tmp_path):
         (FORMS["clean"].replace("1500.5", ""), "row 3, column 'mass_flux.*empty"),
         (FORMS["clean"].replace("15.5", "n/a"), "row 2, column 'pressure.*not a number"),
         (FORMS["clean"].replace("15.5", "nan"), "row 2, column 'pressure"),
+        (FORMS["clean"].replace("15.5", "15.5-"), "row 2, column 'pressure.*not a number"),
+        ("run,pressure [Pa],mass_flux [kg/m2s]\n1,5,5\nTotal,5,5\n", "row 3: this sums up"),
         (FORMS["clean"].replace(" [MPa]", ""), "never guessed"),
         (FORMS["clean"].replace("pressure", "presure"), "no column 'pressure'"),
         (FORMS["clean"].replace("15.5", "15,5"), "row 2: more cells than headings"),

@@ -26,6 +26,7 @@ LABELS = {"case", "group", "source"}
 SPREADSHEETS = {".xlsx", ".xlsm", ".xls", ".ods"}
 SEPARATORS = (",", ";", "\t", "|", " ")
 _HEADING = re.compile(r"(.+?)\s*(?:\[(.*)\]|\((.*)\))", re.DOTALL)
+_SUMMARY = re.compile(r"\s*(totals?|sum|mean|average):?\s*", re.IGNORECASE)
 _DIGIT_GAPS = re.compile(r"(?<=\d)[ '\u2019\u00a0\u202f](?=\d{3}(?!\d))")
 
 
@@ -294,6 +295,8 @@ def _table_from_rows(
             )
     if body.empty:
         raise InputError(f"{source}: no rows under the header. Add the data.")
+    if "case" not in keys and _SUMMARY.fullmatch(body.iloc[-1].iloc[0]):
+        raise InputError(f"{source}, row {body.index[-1]}: this sums up the others. Remove it.")
     return Table(source, tuple(headings[:width]), body.iloc[:, :width], separator, mapping)
 
 

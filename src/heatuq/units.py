@@ -6,7 +6,6 @@ as watts per millikelvin, and takes a fifth of a second to load.
 
 import math
 import re
-import sys
 import unicodedata
 from functools import cache
 from typing import Any, NamedTuple
@@ -106,13 +105,8 @@ class Conversion(NamedTuple):
 
 @cache
 def registry() -> Any:
-    # pint would import dask only to support its arrays, which doubles the time to a first error.
-    hidden = sys.modules.setdefault("dask", None) is None  # type: ignore[arg-type]
-    try:
-        import pint
-    finally:
-        if hidden:
-            del sys.modules["dask"]
+    import pint
+
     return pint.UnitRegistry(DEFINITIONS.splitlines())
 
 
@@ -213,7 +207,8 @@ def split_quantity(written: str | float) -> tuple[float, str]:
     if re.match(r"[-+]?\d+,\d", text):
         raise InputError(f"the comma in '{text}' is ambiguous. Use a decimal point and no commas.")
     match = re.fullmatch(rf"({NUMBER})\s*(.*)", text)
-    if not match or not math.isfinite(float(match[1])):
+    # A trailing dash may be an accountant's minus sign.
+    if not match or not math.isfinite(float(match[1])) or match[2].startswith("-"):
         raise InputError(f"'{text}' is not a number. Write it like 0.05 or \"15.5 MPa\".")
     return float(match[1]), match[2]
 

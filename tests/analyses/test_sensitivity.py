@@ -76,6 +76,12 @@ def test_dakotas_samples_follow_each_law_into_the_tails(tmp_path, dakota):
         assert max(shares.min(), 1 - shares.max()) < 1e-4
 
 
+def test_keyword_arguments_come_in_the_studys_order(tmp_path):
+    study = function_study(tmp_path, "0", z=ANGLE, fixed=1, a=STANDARD)
+    write(tmp_path / "model.py", "def f(**x):\n    z, fixed, a = x.values()\n    return fixed * a")
+    assert heatuq.run(study).outputs["y"].sobol.main["a"].value == pytest.approx(1)
+
+
 def test_a_rare_event_is_not_converged(tmp_path):
     study = function_study(tmp_path, "a + b > 4", "[sobol]\nmax_power = 11", a=STANDARD, b=STANDARD)
     results = heatuq.run(study, tmp_path / "out")

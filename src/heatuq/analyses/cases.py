@@ -12,6 +12,7 @@ from heatuq.driver.study import MAX_OUTSIDE_SHARE, Case
 from heatuq.errors import InputError
 from heatuq.studies.distributions import from_scores
 from heatuq.studies.study import Study
+from heatuq.surrogates.functions import FunctionModel
 from heatuq.surrogates.trained import TrainedModel
 
 PILOT_POINTS = 32
@@ -62,6 +63,9 @@ def prepare(study: Study) -> Prepared:
         fixed=study.fixed,
         formulas={n: (r.formula or n, *units.to_si(r.variable.unit)) for n, r in rules.items()},
         to_si={name: (*units.to_si(v.unit),) for name, v in known.items() if name in used},
+        arguments=tuple(
+            v.name for v in study.model.inputs if isinstance(study.model, FunctionModel)
+        ),
         extrapolate=study.file.extrapolate,
         interval=study.file.interval,
     )

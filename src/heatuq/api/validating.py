@@ -9,6 +9,7 @@ from heatuq import units
 from heatuq.analyses import scarcity as scarcity_analysis
 from heatuq.analyses.validation import validate_rows
 from heatuq.api.pages import PAGE_ENTRIES
+from heatuq.arrays import Floats
 from heatuq.errors import InputError, suggestion
 from heatuq.files import claim
 from heatuq.studies.study import located
@@ -21,7 +22,6 @@ from heatuq.surrogates.prediction import read_inputs
 from heatuq.surrogates.trained import TrainedModel
 from heatuq.surrogates.training.measurements import Measurements, possible_numbers
 from heatuq.tables import to_csv
-from heatuq.variables import Variable
 
 PREDICTIONS_FILE = "predictions.csv"
 MAX_CURVES = 6
@@ -39,21 +39,12 @@ def validate(
 ) -> Validation:
     """Score a model on measurements. A column `group` or `source` names each row's experiment."""
     loaded = model if isinstance(model, Model) else load_model(model, prior=prior)
-    group = defaults.SOURCE
-    if own := isinstance(loaded, TrainedModel) and loaded.card["recipe"].get("group"):
-        group = group._replace(aliases=(own, *group.aliases))
-    loaded, read, inputs = read_inputs(loaded, table, columns, also=(loaded.output, group))
-    output: Variable = loaded.output
-    if isinstance(loaded, FunctionModel):
-        output = output._replace(unit=read.unit(output))
-    grouped = read.find(group) is not None or "group" in (columns or {})
-    labels = read.labels(group) if grouped else None
-    rows = Measurements(loaded.inputs, output, inputs, possible_numbers(output, read), labels)
-    found, predictions = validate_rows(loaded, rows, Path(read.source).name, extrapolate)
+    loaded, rows, numbers, source = _read_measurements(loaded, table, columns)
+    found, predictions = validate_rows(loaded, rows, source, extrapolate)
     if out is not None:
         entries = [VALIDATION_FILE, PREDICTIONS_FILE, *(PAGE_ENTRIES if report else ())]
-        frame = pd.DataFrame({"row": read.cells.index, "measured": rows.target})
-        frame = frame.assign(**predictions._asdict(), unit=output.unit)
+        frame = pd.DataFrame({"row": numbers, "measured": rows.target})
+        frame = frame.assign(**predictions._asdict(), unit=rows.output.unit)
         with claim(Path(out), "validation", entries) as folder:  # noqa: SIM117
             with folder.staging(VALIDATION_FILE) as stage:
                 (stage / VALIDATION_FILE).write_text(found.model_dump_json(), encoding="utf-8")
@@ -63,6 +54,23 @@ def validate(
 
                     validation_page(found).save(stage)
     return found
+
+
+def _read_measurements(
+    model: Model, source: str | Path | pd.DataFrame, columns: Mapping[str, str] | None
+) -> tuple[Model, Measurements, Floats, str]:
+    """With each row's number and the file's name. The cells' text, which is bulky, is dropped."""
+    group = defaults.SOURCE
+    if own := isinstance(model, TrainedModel) and model.card["recipe"].get("group"):
+        group = group._replace(aliases=(own, *group.aliases))
+    model, table, inputs = read_inputs(model, source, columns, also=(model.output, group))
+    output = model.output
+    if isinstance(model, FunctionModel):
+        output = output._replace(unit=table.unit(output))
+    grouped = table.find(group) is not None or "group" in (columns or {})
+    labels = table.labels(group) if grouped else None
+    rows = Measurements(model.inputs, output, inputs, possible_numbers(output, table), labels)
+    return model, rows, table.cells.index.to_numpy(), Path(table.source).name
 
 
 def scarcity(

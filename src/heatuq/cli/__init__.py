@@ -18,6 +18,7 @@ def main() -> None:
     # Imports make many objects and no garbage: collecting often, and at exit, costs a tenth.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     # A scheduler's SIGTERM then cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     from heatuq.cli.app import app

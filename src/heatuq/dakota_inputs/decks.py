@@ -23,6 +23,7 @@ CASE_NOTES = {
     "fixed": "Inputs that do not vary, in the model's units.",
     "formulas": "Derived outputs: the formula, then the factor and offset from their unit to SI.",
     "to_si": "Formulas work in SI: the factor and offset that take each name there.",
+    "arguments": "What the function is called with, in this order.",
     "extrapolate": "Unless True, over 1% of points outside the model's range is an error.",
     "interval": "Which calibration gives the size of the model's error.",
     "precise": "Double precision, since the output varies too little for single.",

@@ -37,7 +37,7 @@ def read_requests(path: Path) -> Iterator[Request]:
             lines: list[str] = []
             while True:
                 more = file.readlines(BLOCK_BYTES)
-                lines += more
+                lines += filter(str.strip, more)
                 lines = lines[(yield from _text_requests(lines, split, is_last=not more)) :]
                 if not more:
                     break

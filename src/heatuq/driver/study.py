@@ -32,6 +32,7 @@ class Case:
     formulas: Mapping[str, tuple[str, float, float]] = field(default_factory=dict)
     # Formulas work in SI: name -> (factor, offset) for each input or model output in one.
     to_si: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    arguments: Sequence[str] = ()  # of a function model, in the study's order
     extrapolate: bool = False
     interval: str | None = None
     precise: bool = False
@@ -91,7 +92,7 @@ class StudyDriver:
         responses, assessments = {}, []
         for index, case in enumerate(self.cases):
             inputs = case.inputs(variables)
-            model = self.loaded.accepting(inputs.keys() - {"model_error"})
+            model = self.loaded.accepting(case.arguments or inputs.keys())
             for variable in model.inputs:
                 if variable.name not in inputs:
                     raise InputError(f"the deck gives no {variable.label}, which the model needs.")

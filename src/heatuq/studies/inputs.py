@@ -190,7 +190,7 @@ def _possible(law: Distribution, variable: Variable) -> Input:
         return Input(variable, law)
     if (mass := law.mass_outside(variable.lower, variable.upper)) > IMPOSSIBLE_MASS:
         raise InputError(
-            f"{100 * mass:.2g}% of this distribution is impossible ({_limits(variable)}). Set "
+            f"{100 * mass:.3g}% of this distribution is impossible ({_limits(variable)}). Set "
             "`lower` or `upper`, narrow it, or use a lognormal distribution."
         )
     share = f"{mass:.1e}" if mass > 1e-15 else "under 1e-15"
