@@ -7,9 +7,10 @@ example=$(cd "$(dirname "$0")/.." && pwd)/examples/pwr-hot-channel.toml
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-"$1" -m venv "$scratch/env"
-"$scratch/env/bin/pip" install -q --no-compile "$2"
-cd "$scratch"
+home="$scratch/déjà vu"  # Dakota's command line must survive such a path
+"$1" -m venv "$home/env"
+"$home/env/bin/pip" install -q "$2"
+cd "$home"
 export HEATUQ_DATA=$scratch/none
 env/bin/python -c "import importlib.util; assert not importlib.util.find_spec('torch')"
 env/bin/heatuq run "$example" --out results

@@ -112,6 +112,10 @@ def test_only_the_affected_cases_run_again(tmp_path):
     assert len(rerun()) == 3
     write(study, "seed = 2\n" + study.read_text())
     assert len(rerun()) == 3
+    write(tmp_path / "model.py", "from helper import f")
+    for expression in ("a + b", "a + 2 * b"):
+        write(tmp_path / "helper.py", f"def f(a, b):\n    return {expression}")
+        assert len(rerun()) == 3
 
 
 def test_a_killed_batch_resumes_and_a_second_one_is_kept_out(tmp_path):

@@ -28,12 +28,13 @@ def test_a_kept_deck_runs_again_by_hand(hot_channel, tmp_path):
 def test_a_moved_deck_runs_on_plain_dakota(tmp_path, executable, interfacing):
     study = function_study(
         tmp_path / "home",
-        "a + __import__('gain').GAIN * b",
+        "a + GAIN * b",
         "[sobol]\nmax_power = 9",
         a=STANDARD,
         b=STANDARD,
     )
     write(tmp_path / "home" / "gain.py", "GAIN = 2")
+    write(model := study.with_name("model.py"), "from gain import GAIN\n" + model.read_text())
     cli("deck", study, "--out", tmp_path / "home" / "deck", *["--interfacing"] * interfacing)
     moved = shutil.move(tmp_path / "home" / "deck", tmp_path / "déjà moved")
     shutil.rmtree(tmp_path / "home")

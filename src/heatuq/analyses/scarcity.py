@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from heatuq.analyses.provenance import model_record
+from heatuq.analyses.provenance import model_record, versions
 from heatuq.arrays import Columns, Floats, take
 from heatuq.studies.validation import Curve, Experiment, Histogram, Scarcity, Section
 from heatuq.surrogates.chf import channel
@@ -60,6 +60,7 @@ def scarcity(
         output=model.output.name,
         units={variable.name: variable.unit for variable in (*model.inputs, model.output)},
         sections=sections,
+        versions=versions(),
         experiments=next_experiments(model),
     )
 

@@ -1,7 +1,6 @@
 """A study as a folder that runs on Dakota alone, wherever it is moved."""
 
 import shutil
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from heatuq.engine.dakota import DECK
 from heatuq.files import claim
 from heatuq.studies.study import read_study, resolve
 from heatuq.surrogates import catalogue, storage
+from heatuq.surrogates.functions import FunctionModel
 
 SOBOL_POWER = 11
 
@@ -54,8 +54,8 @@ def _copy(reference: str, folder: Path) -> str:
             shutil.copy(Path(reference) / name, folder)
         return f"./{folder.name}"
     file, name = function
-    modules = (module for key, module in list(sys.modules.items()) if key != "__main__")
-    imported = {Path(vars(module).get("__file__") or "") for module in modules}
-    for path in {file, *(path for path in imported if path.parent == file.parent)}:
-        shutil.copy(path, folder)
+    for path in FunctionModel(file, name).files:
+        copy = folder / path.relative_to(file.parent)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, copy)
     return f"./{folder.name}/{file.name}:{name}"

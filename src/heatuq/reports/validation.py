@@ -1,5 +1,6 @@
 """The reports on a model: its validation, and where it lacks data."""
 
+import shlex
 from functools import partial
 
 from heatuq.reports import validation_figures as figures
@@ -62,7 +63,12 @@ def validation_page(found: Validation) -> Page:
 def scarcity_page(found: Scarcity) -> Page:
     page = Page("scarcity report", found.model.name, found.caveats)
     _scarcity(page, found)
-    page.record(f"heatuq scarcity {found.model.name} --out DIR", found.model, {})
+    words = ["heatuq", "scarcity", found.model.name, "--out", "DIR"]
+    words += ["--along", found.sections[0].input] * (len(found.sections) == 1)
+    for position, line in enumerate(found.sections[0].curves):
+        by, _, value = line.label.partition(" = ")
+        words += (["--by", by] * (not position) + ["--value", value]) * bool(by)
+    page.record(shlex.join(words), found.model, found.versions)
     return page
 
 

@@ -79,6 +79,7 @@ class Scarcity(Record):
     units: dict[str, str]
     sections: list[Section]
     experiments: list[Experiment]
+    versions: dict[str, str] = {}  # noqa: RUF012
 
     def _repr_html_(self) -> str:
         from heatuq.reports.validation import scarcity_page

@@ -3,10 +3,12 @@
 import hashlib
 import importlib.util
 import inspect
+import os
 import sys
 import traceback
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
+from types import ModuleType
 from typing import Any, final
 
 import numpy as np
@@ -30,7 +32,31 @@ def file_checksum(path: Path, function: str) -> str:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from None
 
 
-def _import(path: Path, name: str, checksum: str) -> Callable[..., Any]:
+def _modules_in(folder: Path) -> dict[str, ModuleType]:
+    """The imported modules and packages that lie directly in the folder."""
+    return {
+        name: module
+        for name, module in list(sys.modules.items())
+        if (file := getattr(module, "__dict__", {}).get("__file__"))
+        and file.startswith(
+            tuple(f"{folder / name.partition('.')[0]}{end}" for end in (".py", os.sep))
+        )
+        and not name.startswith("heatuq")
+    }
+
+
+def _import_afresh(path: Path, name: str) -> tuple[Callable[..., Any], list[Path]]:
+    """The function, and the files beside it that it imports. An edit to any of them counts."""
+    earlier = {key: sys.modules.pop(key) for key in _modules_in(path.parent)}
+    try:
+        function = _import(path, name)
+        return function, sorted(Path(str(m.__file__)) for m in _modules_in(path.parent).values())
+    finally:
+        sys.modules.update(earlier)
+
+
+def _import(path: Path, name: str) -> Callable[..., Any]:
+    checksum = file_checksum(path, name)
     spec = importlib.util.spec_from_file_location(f"heatuq_user_{checksum[:16]}", path)
     assert spec is not None
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
@@ -53,8 +79,11 @@ class FunctionModel(Model):
 
     def __init__(self, path: Path, function: str) -> None:
         self.path, self.function_name = path, function
-        self.name, self.checksum = f"{path.name}:{function}", file_checksum(path, function)
-        self.function = _import(path, function, self.checksum)
+        self.name = f"{path.name}:{function}"
+        self.function, helpers = _import_afresh(path, function)
+        self.files = [path, *helpers]
+        parts = "".join(file_checksum(file, function) for file in self.files)
+        self.checksum = hashlib.sha256(parts.encode()).hexdigest()
         self.parameters = inspect.signature(self.function).parameters.values()
         self.output = Variable("y")
         self.inputs = tuple(Variable(p.name) for p in self._named if p.default is p.empty)

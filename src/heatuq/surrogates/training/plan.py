@@ -12,7 +12,7 @@ from heatuq.arrays import Floats
 from heatuq.errors import InputError, suggestion
 from heatuq.surrogates import catalogue
 from heatuq.surrogates.chf import defaults
-from heatuq.surrogates.functions import FunctionModel
+from heatuq.surrogates.functions import FunctionModel, file_checksum
 from heatuq.surrogates.priors import CHF_PRIORS, POWER_LAW, Prior, chf_prior
 from heatuq.surrogates.training.measurements import Measurements, variables_of
 from heatuq.surrogates.training.recipe import Band, Recipe, Shape
@@ -116,7 +116,7 @@ def _prior(
     for name in {variable.name for variable in model.inputs} - rows.columns.keys():
         hint = suggestion(name, rows.columns)
         raise InputError(f"{source}: prior: its argument '{name}' is not an input. {hint}")
-    return model.as_prior, model.checksum if recipe.method == "residual" else None
+    return model.as_prior, file_checksum(*function) if recipe.method == "residual" else None
 
 
 def _settings(recipe: Recipe, rows: Measurements) -> Settings:
