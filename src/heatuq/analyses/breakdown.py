@@ -68,7 +68,9 @@ class Errors:
 
 
 def _bins(x: Floats, count: int) -> Integers:
-    return np.searchsorted(np.quantile(x, np.arange(1, count) / count), x)
+    edges = np.quantile(x, np.arange(1, count) / count)
+    # An edge at the largest value would part nothing.
+    return np.searchsorted(np.minimum(edges, np.nextafter(x.max(), -np.inf)), x)
 
 
 def _span(variable: Variable, x: Floats) -> str:

@@ -46,7 +46,7 @@ def _show(table: Table) -> None:
 def print_study(results: "Results") -> None:
     _say(results.caveats, "bold yellow")
     _say([results.title], "bold")
-    for name, output in results.outputs.items():
+    for name, output in study_text.margins_first(results):
         _say(["", *study_text.findings(name, output)])
         if table := study_text.leading_indices(name, output):
             _show(table)

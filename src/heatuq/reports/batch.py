@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from heatuq.reports.figures import BLUE, COLOURS, MARKERS, legend_above, panels, wrapped
+from heatuq.reports.figures import BLUE, COLOURS, MARKERS, legend_above, panels, shortened
 from heatuq.reports.page import Page
 from heatuq.reports.study_text import batch_sentence
 from heatuq.reports.wording import BLANK, Table, index, labelled, number, quantity
@@ -123,17 +123,17 @@ class Output:
         all_axes[0].plot(places, mean, "o", color=BLUE, markersize=3)
         if self.has_failure:
             all_axes[0].axhline(cases[f"{self.name}.failure.threshold"].iloc[0], color="black")
-        all_axes[0].set_ylabel(wrapped(labelled(self.name, self.unit), 28))
+        all_axes[0].set_ylabel(shortened(labelled(self.name, self.unit), 28))
         for key, colour, marker in zip(
             self.indices.columns[:SHOWN_INPUTS], COLOURS, MARKERS, strict=False
         ):
             values = self.indices.loc[cases.index, key]
             all_axes[1].plot(
-                places, values, marker, color=colour, label=wrapped(key), markersize=3.5
+                places, values, marker, color=colour, label=shortened(key), markersize=3.5
             )
             all_axes[1].set_ylabel(f"{self.index_name} [-]")
         if len(cases) <= 25:
-            names = [name if len(name) < 20 else f"{name[:18]}…" for name in cases["case"]]
+            names = [shortened(name, 20) for name in cases["case"]]
             all_axes[-1].set_xticks(places, names, rotation=40, ha="right")
         all_axes[-1].set_xlabel("cases, the limiting one first")
         legend_above(figure, all_axes[-1])

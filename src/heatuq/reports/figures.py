@@ -2,7 +2,6 @@
 
 import io
 import math
-import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -87,5 +86,6 @@ def log_scale(axis: Any, base: int = 10) -> None:
     axis.set_minor_formatter(ticker.NullFormatter())
 
 
-def wrapped(text: str, width: int = 34) -> str:
-    return "\n".join(textwrap.wrap(text, width, max_lines=2, placeholder="…"))
+def shortened(text: str, width: int = 40) -> str:
+    """Cut in the middle, since long names tend to differ at their ends."""
+    return text if len(text) <= width else f"{text[: width // 2 - 1]}…{text[-width // 2 :]}"

@@ -15,12 +15,12 @@ def study_page(results: Results) -> Page:
     disagreements = [f"SALib disagrees. {line}" for line in results.disagreements]
     page = Page("study report", title, [*disagreements, *results.caveats])
     page.heading("Findings")
-    for name, output in results.outputs.items():
+    for name, output in study_text.margins_first(results):
         page.bullets(study_text.findings(name, output))
     page.paragraph(study_text.domain_sentence(results))
     # The model's caveats hold for every output, so they stand beside each one's numbers too.
     general = [text for text in results.caveats if "not converged" not in text]
-    for position, (name, output) in enumerate(results.outputs.items()):
+    for position, (name, output) in enumerate(study_text.margins_first(results)):
         page.heading(f"{name} = {output.formula}" if output.formula else name)
         page.warn(general)
         _output(page, name, output, drawn=position < OUTPUTS_WITH_FIGURES)

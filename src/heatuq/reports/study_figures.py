@@ -13,7 +13,7 @@ from heatuq.reports.figures import (
     legend_above,
     log_scale,
     panels,
-    wrapped,
+    shortened,
 )
 from heatuq.reports.study_tables import summaries
 from heatuq.reports.study_text import ranked
@@ -81,7 +81,7 @@ def indices(figure: Figure, output: OutputResults) -> None:
         axes.axvline(0, color=GREY, linewidth=0.8)
         axes.use_sticky_edges = False
         axes.set_xlabel(f"{kind} Sobol index [-]" if sobol else "Shapley effect [-]")
-    all_axes[0].set_yticks(places, list(map(wrapped, names)))
+    all_axes[0].set_yticks(places, list(map(shortened, names)))
     all_axes[0].set_ylim(len(names) - 0.5, -0.5)
     legend_above(figure, all_axes[0])
 
@@ -102,7 +102,7 @@ def convergence(figure: Figure, name: str, output: OutputResults) -> None:
             label, (samples[-1], value[-1]), (0, 5), textcoords="offset points", ha="right"
         )
     all_axes[0].margins(y=0.1)
-    all_axes[0].set(ylabel=wrapped(labelled(name, output.unit)), title="Propagation")
+    all_axes[0].set(ylabel=shortened(labelled(name, output.unit)), title="Propagation")
     if sobol:
         axes, errors, rungs = all_axes[1], all_axes[2], sobol.ladder
         samples = [rung.samples for rung in rungs]
@@ -113,7 +113,7 @@ def convergence(figure: Figure, name: str, output: OutputResults) -> None:
                 [[r.total[key].value, r.total[key].half_width] for r in rungs]
             ).T
             axes.errorbar(
-                samples, values, widths, marker=marker, color=colour, label=wrapped(key, 24)
+                samples, values, widths, marker=marker, color=colour, label=shortened(key, 24)
             )
             printed = [rung.dakota.total.get(key, np.nan) for rung in rungs]
             axes.plot(samples, printed, ":", marker=marker, color=colour, fillstyle="none")

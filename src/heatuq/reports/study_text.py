@@ -29,6 +29,13 @@ def ranked(estimates: dict[str, Estimate]) -> list[str]:
     return sorted(estimates, key=lambda name: -estimates[name].value)
 
 
+def margins_first(results: Results) -> list[tuple[str, OutputResults]]:
+    """An output with a threshold is the one that the analyst asked about."""
+    return sorted(
+        results.outputs.items(), key=lambda item: not (item[1].failure or item[1].design_limit)
+    )
+
+
 def findings(name: str, output: OutputResults) -> list[str]:
     unit, lines = output.unit, []
     if output.with_model_error:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from heatuq.reports.figures import BLUE, COLOURS, GREY, legend_above, log_scale, panels, wrapped
+from heatuq.reports.figures import BLUE, COLOURS, GREY, legend_above, log_scale, panels, shortened
 from heatuq.reports.validation_text import error_unit
 from heatuq.reports.wording import labelled, number
 from heatuq.studies.validation import Section, Validation
@@ -37,7 +37,7 @@ def parity(figure: Figure, found: Validation) -> None:
         log_scale(axes.xaxis)
         log_scale(axes.yaxis)
     label = labelled(found.output, found.units[found.output])
-    axes.set(xlabel=wrapped(f"measured {label}", 44), ylabel=wrapped(f"predicted {label}", 44))
+    axes.set(xlabel=shortened(f"measured {label}", 44), ylabel=shortened(f"predicted {label}", 44))
     axes.legend()
     error = 100 * (predicted / measured - 1) if found.relative else predicted - measured
     shown = np.clip(error, *np.quantile(error, [0.002, 0.998])) if many else error
@@ -54,7 +54,7 @@ def along(figure: Figure, found: Validation) -> None:
         axes.fill_between(x, low, high, color=BLUE, alpha=0.2, linewidth=0)
         axes.plot(x, bias, "o-", color=BLUE)
         axes.axhline(0, color="black", linewidth=0.8)
-        axes.set_xlabel(wrapped(labelled(name, found.units[name]), 28))
+        axes.set_xlabel(shortened(labelled(name, found.units[name]), 32))
         axes.locator_params("x", nbins=4)
         if axes.get_subplotspec().is_first_col():
             axes.set_ylabel(labelled("error", error_unit(found)))
@@ -85,8 +85,8 @@ def sections(
                 for k, v in section.held.items()
             )
             axes.set_title(", ".join(held), fontsize=7.5)
-        axes.set_xlabel(wrapped(labelled(section.input, units.get(section.input, "")), 44))
-        axes.set_ylabel(wrapped(labelled(output, units[output]), 24))
+        axes.set_xlabel(shortened(labelled(section.input, units.get(section.input, "")), 44))
+        axes.set_ylabel(shortened(labelled(output, units[output]), 24))
     legend_above(figure, all_axes[0])
 
 

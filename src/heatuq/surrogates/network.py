@@ -21,7 +21,7 @@ TILE_ROWS = 512
 
 class Activation(NamedTuple):
     apply: Callable[[Any, Any, Any], None]  # (array module, z, out)
-    slope: Callable[[Any, Any], Any]  # (z, activation of z)
+    slope: Callable[[Any, Any], Any]  # (z, activation of z) as tensors; it may spoil z
     fortran: str
 
 
@@ -46,7 +46,9 @@ def _silu(xp: Any, z: Any, out: Any) -> None:
 
 ACTIVATIONS = {
     # Smooth like SiLU, but a square root costs a sixth of what tanh does.
-    "squareplus": Activation(_squareplus, lambda z, a: a / (a - z), "z + sqrt(z*z + 1/64.0_dp)"),
+    "squareplus": Activation(
+        _squareplus, lambda z, a: a / z.neg_().add_(a), "z + sqrt(z*z + 1/64.0_dp)"
+    ),
     "silu": Activation(_silu, lambda z, a: a + z.sigmoid() * (1 - a), "z*(1 + tanh(z/2))/2"),
     "relu": Activation(
         lambda xp, z, out: xp.clip(z, 0, None, out=out), lambda z, a: z > 0, "max(z, 0.0_dp)"

@@ -103,17 +103,19 @@ def descend(task: Task, device: str, cancelled: threading.Event) -> tuple[list[F
         stopping = EarlyStopping(layers, settings, features[held].mT.contiguous(), target[held])
     epoch = -(-row_count // batch)
 
-    step = 0
+    def pick(rows: Tensor) -> tuple[Tensor, Tensor]:
+        return torch.embedding(features, rows), target[rows]
+
+    step, whole = 0, pick(train_rows) if batch == row_count else None
     while step < settings.steps and not cancelled.is_set():
-        rows = train_rows if batch == row_count else train_rows.gather(1, draw(row_count, batch))
-        points = torch.embedding(features, rows)
+        points, wanted = whole or pick(train_rows.gather(1, draw(row_count, batch)))
         if probes:
             chosen = draw(len(bands), PROBES_PER_STEP)
             pairs = [torch.embedding(side, chosen) for side in (starts, ends)]
             points = torch.cat([points, *pairs], 1)
         keep = _dropout_masks(stack, settings.dropout, batch, random)
         outputs = stack.outputs(points.mT, keep)
-        error = (outputs[:, :batch] - target[rows]).clamp_(-settings.huber, settings.huber) / batch
+        error = (outputs[:, :batch] - wanted).clamp_(-settings.huber, settings.huber) / batch
         if probes:
             low, high, length = torch.embedding(bands, chosen).unbind(2)
             rise = outputs[:, -PROBES_PER_STEP:] - outputs[:, batch:-PROBES_PER_STEP]
