@@ -106,6 +106,12 @@ def test_the_limit_holds_for_a_new_source():
     assert np.mean([dnbr_limit(ratios, None).limit >= truth for ratios in tables]) < 0.8
 
 
+def test_a_tail_that_one_source_holds_counts_for_little():
+    sources, scatter = np.arange(400) // 100, np.random.default_rng(0).normal(size=400)
+    ratios = 1 + scatter * np.where(sources == 0, 0.2, 0.02)
+    assert dnbr_limit(ratios, sources).effective_rows < 30
+
+
 def test_skewed_ratios_get_order_statistics():
     ratios = 1.2 - np.random.default_rng(0).gamma(2, 0.05, 93)
     found = dnbr_limit(ratios, None)

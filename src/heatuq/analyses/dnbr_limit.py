@@ -53,6 +53,9 @@ def dnbr_limit(ratios: Floats, sources: Integers | None) -> DnbrLimit:
     bound, method = mean - k * std, "Owen's k; the ratios pass Shapiro and Wilk's test of normality"
     tested = np.random.default_rng(0).permutation(ratios)[:SHAPIRO_ROWS]
     if stats.shapiro(tested).pvalue < 0.05:
+        # Sources with equal means can still differ in their tails.
+        in_tail = (ratios <= np.quantile(ratios, 0.05)).astype(float)
+        effective = min(effective, variance_components(in_tail, sources)[1])
         if order := wilks_order(int(effective)):
             rank = max(1, int(order * (len(ratios) + 1) / (int(effective) + 1)))
             bound = float(np.sort(ratios)[rank - 1])

@@ -61,13 +61,14 @@ def _read_measurements(
 ) -> tuple[Model, Measurements, Floats, str]:
     """With each row's number and the file's name. The cells' text, which is bulky, is dropped."""
     group = defaults.SOURCE
+    columns = {group.name if k == "source" else k: v for k, v in (columns or {}).items()}
     if own := isinstance(model, TrainedModel) and model.card["recipe"].get("group"):
         group = group._replace(aliases=(own, *group.aliases))
     model, table, inputs = read_inputs(model, source, columns, also=(model.output, group))
     output = model.output
     if isinstance(model, FunctionModel):
         output = output._replace(unit=table.unit(output))
-    grouped = table.find(group) is not None or "group" in (columns or {})
+    grouped = table.find(group) is not None or group.name in columns
     labels = table.labels(group) if grouped else None
     rows = Measurements(model.inputs, output, inputs, possible_numbers(output, table), labels)
     return model, rows, table.cells.index.to_numpy(), Path(table.source).name

@@ -55,7 +55,7 @@ def make_plan(recipe: Recipe, rows: Measurements, folder: Path, source: str) -> 
         logged = {name_of(name, "log") for name in recipe.log}
     elif rows.is_chf:
         logged = set(defaults.LOGGED)
-    elif recipe.prior == POWER_LAW:
+    elif recipe.prior == POWER_LAW or (rows.output.name == "peak_hrr" and rows.target.min() > 0):
         logged = {name for name, column in values.items() if column.min() > 0} | {rows.output.name}
     else:
         logged = {name for name, column in values.items() if _spans_decades(column)}
