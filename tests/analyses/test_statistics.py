@@ -110,6 +110,7 @@ def test_a_tail_that_one_source_holds_counts_for_little():
     sources, scatter = np.arange(400) // 100, np.random.default_rng(0).normal(size=400)
     ratios = 1 + scatter * np.where(sources == 0, 0.2, 0.02)
     assert dnbr_limit(ratios, sources).effective_rows < 30
+    assert dnbr_limit(ratios, sources).limit >= dnbr_limit(ratios, None).limit
 
 
 def test_skewed_ratios_get_order_statistics():

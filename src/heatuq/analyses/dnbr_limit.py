@@ -61,11 +61,11 @@ def dnbr_limit(ratios: Floats, sources: Integers | None) -> DnbrLimit:
             bound = float(np.sort(ratios)[rank - 1])
             method = "order statistics, since the ratios are not normal"
         else:
-            rank = max(1, int(special.ndtr(-k) * (len(ratios) + 1)))
-            ordered = float(np.sort(ratios)[rank - 1])
-            bound = min(bound, ordered)
+            # Wilks' first order at 59 rows is the 1/60 quantile; fewer rows earn a lower one.
+            rank = max(1, int(effective / 59 / 60 * (len(ratios) + 1)))
+            bound = min(bound, float(np.sort(ratios)[rank - 1]))
             method = (
-                "the stricter of Owen's k and the order statistic at the same level: the ratios "
+                "the stricter of Owen's k and one of the lowest ratios, as a cautious guess: they "
                 "are not normal, and are worth under the 59 independent rows that Wilks needs"
             )
     return DnbrLimit(

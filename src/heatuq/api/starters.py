@@ -85,7 +85,8 @@ def _input_line(model: Model, variable: Variable) -> str:
         return json.dumps(f"{number} {variable.unit}") if variable.unit else number
 
     key = name if name.isascii() else json.dumps(name, ensure_ascii=False)
-    line = f"{key} = {{ mean = {quantity(f'{mean:.8g}')}, std = {quantity(format(float(f'{std:.2g}'), 'g'))} }}"
+    std = float(f"{std:.2g}")
+    line = f"{key} = {{ mean = {quantity(f'{mean:.8g}')}, std = {quantity(f'{std:g}')} }}"
     return f"{line}  # range: {model.describe_range(name)}" if name in model.ranges else line
 
 
