@@ -48,6 +48,7 @@ def checksum(path: Path) -> str:
 
 @cache
 def _checksum_at(path: Path, modified: int) -> str:
+    """`modified` serves only to tell the cache that the file has changed."""
     return checksum(path)
 
 

@@ -78,7 +78,7 @@ class FunctionModel(Model):
     """Takes one array per input, by name. Returns an array (the output `y`) or a dict of them."""
 
     def __init__(self, path: Path, function: str) -> None:
-        self.path, self.function_name = path, function
+        self.path = path
         self.name = f"{path.name}:{function}"
         self.function, helpers = _import_afresh(path, function)
         self.files = [path, *helpers]
