@@ -19,6 +19,11 @@ def row_count(columns: Columns) -> int:
     return len(next(iter(columns.values())))
 
 
+def some_rows(count: int, most: int) -> Integers:
+    """Up to `most` of `count` rows, in order, and the same ones every time."""
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])
+
+
 def describe_rows(columns: Columns, rows: Mask, most: int = 3) -> str:
     """The first few marked rows as indented lines, for an error message."""
     return "\n".join(

@@ -24,7 +24,7 @@ LUT_SAMPLES = 512
 def chf_context(prepared: Prepared, design: Design | None) -> ChfContext | None:
     study, model = prepared.study, prepared.study.model
     names = [variable.name for variable in model.inputs]
-    if model.output != channel.CHF or not set(names) <= channel.VARIABLES.keys() or len(names) != 5:
+    if model.output != channel.CHF or not channel.is_whole_tube(names):
         return None
     point = {name: study.nominal[name] for name in names}
     fields: dict[str, Any] = {"slopes": _slopes(model, point)}

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from heatuq.analyses.provenance import model_record, versions
-from heatuq.arrays import Columns, Floats, take
+from heatuq.arrays import Columns, Floats
 from heatuq.studies.validation import Curve, Experiment, Histogram, Scarcity, Section
 from heatuq.surrogates.chf import channel
 from heatuq.surrogates.model import Model
@@ -94,7 +94,7 @@ def next_experiments(model: TrainedModel) -> list[Experiment]:
         doubt = doubt * (1 - np.sqrt(closeness[best])) ** 2
     return [
         Experiment(
-            conditions={name: values[0] for name, values in take(columns, np.array([row])).items()},
+            conditions={name: values[row] for name, values in columns.items()},
             predicted=predicted[row], low=low[row], high=high[row],
         )
         for row in dict.fromkeys(chosen)

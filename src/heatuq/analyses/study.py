@@ -18,6 +18,7 @@ from heatuq.analyses.sampler import Propagation, Sampler
 from heatuq.analyses.shapley_ladder import shapley_effects
 from heatuq.analyses.sobol_ladder import Climb
 from heatuq.arrays import Floats
+from heatuq.driver.study import MAX_OUTSIDE_SHARE
 from heatuq.engine.dakota import DECK
 from heatuq.progress import Progress, silent
 from heatuq.studies.results import Domain, EngineRecord, InputRecord, OutputResults, Results
@@ -43,8 +44,7 @@ def analyse(
     progress: Progress = silent,
 ) -> list[Outcome]:
     """Only the `thorough` cases get SALib's checks and the look-up table beside them."""
-    study = cases[0].study
-    by_sobol = study.file.sobol.enabled and bool(study.laws) and study.correlation is None
+    by_sobol = cases[0].study.by_sobol
     if by_sobol:
         sobol_ladder.top_power(cases[0])
     # Dakota's runs are other processes, so threads are enough to overlap them with our own work.
@@ -155,7 +155,7 @@ def _domain(study: Study, sample: Propagation) -> Domain:
 def _caveats(study: Study, domain: Domain, outputs: dict[str, OutputResults]) -> list[str]:
     """What a reader must know before any number, the gravest first."""
     caveats = [study.model.caveat] if study.model.caveat else []
-    if domain.outside_share > 0.01:
+    if domain.outside_share > MAX_OUTSIDE_SHARE:
         names = ", ".join(name for name, share in domain.outside_by_input.items() if share > 0.001)
         caveats.append(
             f"Extrapolation: {domain.outside_share:.1%} of the samples are outside the model's "

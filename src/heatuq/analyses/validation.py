@@ -10,7 +10,7 @@ from heatuq.analyses.chf_slices import slices
 from heatuq.analyses.dnbr_limit import dnbr_limit
 from heatuq.analyses.provenance import model_record, versions
 from heatuq.analyses.scarcity import scarcity
-from heatuq.arrays import Floats, Integers, Mask
+from heatuq.arrays import Floats, Mask, some_rows
 from heatuq.errors import InputError
 from heatuq.studies.validation import SlopeCheck, Validation
 from heatuq.surrogates import datasets
@@ -20,7 +20,7 @@ from heatuq.surrogates.metrics import error_metrics, interval_metrics
 from heatuq.surrogates.model import Model
 from heatuq.surrogates.prediction import Predictions, predict_columns
 from heatuq.surrogates.priors import chf_prior
-from heatuq.surrogates.trained import TrainedModel
+from heatuq.surrogates.trained import Assessment, TrainedModel
 from heatuq.surrogates.training.ensembles import HeldOut
 from heatuq.surrogates.training.measurements import Measurements, codes
 
@@ -88,8 +88,10 @@ def validate_fit(
     """A new model, by the held-out predictions behind its default interval, and by test rows."""
     [(default, held), *others], calibration = held_out.items(), model.calibration()
     rows, conditions = build[held.rows], held.conditions
-    z = calibration.quantile(np.array([[0.025], [0.975]]))
-    bounds = model.unlink(conditions.centre + calibration.scale(conditions) * z)
+    scale = calibration.scale(conditions)
+    bounds = model.bounds(
+        Assessment(conditions.centre, conditions.spread, scale, conditions.nearby)
+    )
     fields = _fields(
         model, rows, model.unlink(conditions.centre), bounds, np.zeros(len(rows), bool)
     )
@@ -118,10 +120,6 @@ def _search_row(point: Mapping[str, Any]) -> dict[str, str | float]:
     return {"hidden": layers, **settings, **scores}
 
 
-def _some(count: int, most: int) -> Integers:
-    return np.sort(np.random.default_rng(0).permutation(count)[:most])
-
-
 def _fields(
     model: Model, rows: Measurements, predicted: Floats, bounds: Floats | None, seen: Mask
 ) -> dict[str, Any]:
@@ -130,14 +128,10 @@ def _fields(
         100 * (predicted / measured - 1) if relative else predicted - measured,
         None if bounds is None else (measured >= bounds[0]) & (measured <= bounds[1]),
     )
-    trained, shown = (
-        model if isinstance(model, TrainedModel) else None,
-        _some(len(rows), PARITY_POINTS),
-    )
-    unsafe, is_tube = (
-        UNSAFE.get(rows.output.name, "either"),
-        rows.is_chf and channel.is_whole_tube(rows.columns),
-    )
+    trained = model if isinstance(model, TrainedModel) else None
+    shown = some_rows(len(rows), PARITY_POINTS)
+    unsafe = UNSAFE.get(rows.output.name, "either")
+    is_tube = rows.is_chf and channel.is_whole_tube(rows.columns)
     limit = None
     if rows.is_chf:
         fresh = ~seen & (predicted > 0)
@@ -159,7 +153,9 @@ def _fields(
         "by_source": [] if rows.groups is None else errors.by_source(rows.groups),
         "along": {v.name: errors.along(v, rows.columns[v.name]) for v in rows.inputs},
         "least_conservative": errors.worst_regions(rows.inputs, rows.columns, unsafe),
-        "slopes": slope_checks(trained, rows[_some(len(rows), CHECKED_ROWS)]) if trained else {},
+        "slopes": slope_checks(trained, rows[some_rows(len(rows), CHECKED_ROWS)])
+        if trained
+        else {},
         "dnbr": limit,
         "slices": slices(model, rows) if is_tube else [],
         "scarcity": trained and scarcity(trained.accepting(names), names),
@@ -188,11 +184,11 @@ def _coverage(
 ) -> dict[str, dict[str, float]]:
     first, *others = model.calibrations
     coverage = {first: _covering(model, rows.target, default)}
-    rows = rows[_some(len(rows), 10 * CHECKED_ROWS)]
+    rows = rows[some_rows(len(rows), 10 * CHECKED_ROWS)]
     for name in others:
         bounds = model.bounds(model.assess(rows.columns, interval=name), name)
         coverage[name] = _covering(model, rows.target, bounds)
-    rows = rows[_some(len(rows), CHECKED_ROWS)]
+    rows = rows[some_rows(len(rows), CHECKED_ROWS)]
     label = "members' percentiles (not a prediction interval)"
     return coverage | {label: _covering(model, rows.target, member_percentiles(model, rows))}
 

@@ -12,10 +12,11 @@ from typing import Any
 import pandas as pd
 
 from heatuq import __version__
-from heatuq.analyses.case_group import Delivery, Job, Order, failure, run_group, stop
+from heatuq.analyses.case_group import Delivery, Finished, Job, Order, failure, run_group, stop
 from heatuq.analyses.provenance import model_record, versions
 from heatuq.api import batch_folder
 from heatuq.api.pages import PAGE_ENTRIES
+from heatuq.driver.study import MAX_OUTSIDE_SHARE
 from heatuq.engine.dakota import Engine
 from heatuq.errors import HeatuqError, InputError
 from heatuq.files import claim
@@ -85,12 +86,18 @@ def run_batch(
     trees, summaries = [CASE_FOLDERS, batch_folder.DECKS], [BATCH_FILE, CASES_FILE, *PAGE_ENTRIES]
     with claim(out, "batch", [*trees, *summaries]) as folder:
         folder.own(trees)
-        pending = sum(1 for _ in _orders(table, job, out, record_faults=True))
+        pending, unreadable = 0, 0
+        for work in _outstanding(table, job, out):
+            if isinstance(work, Order):
+                pending += 1
+            else:
+                unreadable += 1
+                batch_folder.store_case(out, work)
         if pending:
             _run_pending(table, job, out, pending, scheduler, jobs or thread_count(), progress)
         progress("Collecting", 0, 1)
         with folder.staging(BATCH_FILE, only=summaries) as stage:
-            record = _collect(table, stage, out, pending)
+            record = _collect(table, stage, out, reused=len(table.table) - pending - unreadable)
             (stage / BATCH_FILE).write_text(record.model_dump_json(indent=1), encoding="utf-8")
             if report:
                 from heatuq.reports.batch import batch_page
@@ -99,14 +106,13 @@ def run_batch(
     return record
 
 
-def _orders(table: CaseTable, job: Job, out: Path, *, record_faults: bool) -> Iterator[Order]:
-    """The cases whose saved results, if any, are not for this study, model and row."""
+def _outstanding(table: CaseTable, job: Job, out: Path) -> Iterator[Order | Finished]:
+    """An order for each case without current results; a failure for each unreadable row."""
     study = table.study.file.model_dump(mode="json")
     stride = math.ceil(len(table.table) / CHECKED_CASES)
     for index, (name, cells, fault) in enumerate(table.rows()):
         if fault:
-            if record_faults:
-                batch_folder.store_case(out, failure(name, InputError(fault)))
+            yield failure(name, InputError(fault))
             continue
         identity = json.dumps([study, job.checksum, job.version, cells], sort_keys=True)
         fingerprint = hashlib.sha256(identity.encode()).hexdigest()
@@ -129,7 +135,7 @@ def _run_pending(
         slots, most = cluster.slots(client), max(1, GROUP_RESPONSES // len(table.study.outputs))
         # Equal groups, as many for each worker.
         size = math.ceil(pending / (slots * math.ceil(pending / (slots * most))))
-        orders = _orders(table, job, out, record_faults=False)
+        orders = (work for work in _outstanding(table, job, out) if isinstance(work, Order))
         groups, done = iter(lambda: list(islice(orders, size)), []), 0
         progress("Cases", done, pending)
         for group, result in cluster.each_result(client, partial(run_group, job), groups):
@@ -139,7 +145,7 @@ def _run_pending(
             progress("Cases", done := done + len(group), pending)
 
 
-def _collect(table: CaseTable, stage: Path, out: Path, ran: int) -> BatchRecord:
+def _collect(table: CaseTable, stage: Path, out: Path, *, reused: int) -> BatchRecord:
     study, names = table.study, table.table.labels(CASE)
     failures: dict[str, str] = {}
     counts = dict.fromkeys(["failed", "checked", "other", "sparse", "outside", "unsettled"], 0)
@@ -153,7 +159,7 @@ def _collect(table: CaseTable, stage: Path, out: Path, ran: int) -> BatchRecord:
         counts["other"] += failed and not row["bad_input"]
         counts["checked"] += any(key.endswith(".salib.agrees") for key in cells)
         counts["sparse"] += cells.get("domain.nominal") == "sparse"
-        counts["outside"] += cells.get("domain.outside_share", 0) > 0.01
+        counts["outside"] += cells.get("domain.outside_share", 0) > MAX_OUTSIDE_SHARE
         counts["unsettled"] += not all(v for key, v in cells.items() if key.endswith(".converged"))
     warnings = {
         "failed": "failed, so the limiting case may be missing",
@@ -170,7 +176,7 @@ def _collect(table: CaseTable, stage: Path, out: Path, ran: int) -> BatchRecord:
         title=study.file.title or study.source.path.stem,
         caveats=[*filter(None, [study.model.caveat]), *caveats],
         cases=len(names),
-        reused=len(names) - ran - sum(bool(row.fault) for row in table.rows()),
+        reused=reused,
         checked=counts["checked"],
         failed=counts["failed"],
         failures=failures,

@@ -26,9 +26,9 @@ def deck(
 ) -> Path:
     """Write `dakota.in` and its driver: the Sobol study, or else the propagation."""
     prepared = prepare(resolve(read_study(Path(study))))
-    sobol, laws = prepared.study.file.sobol, prepared.study.laws
+    sobol = prepared.study.file.sobol
     method, power = "propagation", first_power(prepared)
-    if sobol.enabled and laws and prepared.study.correlation is None:
+    if prepared.study.by_sobol:
         method, power = "sobol", min(max(SOBOL_POWER, sobol.min_power), sobol.max_power)
     settings = {"samples": 2**power, "seed": prepared.seed(method, power)}
     plain = make_deck(method, [prepared], settings, "native")
@@ -46,7 +46,7 @@ def deck(
 
 def _copy(reference: str, folder: Path) -> str:
     """Copy a user's model into the deck's folder, and return the reference to the copy."""
-    if reference in (*catalogue.BUNDLED, *catalogue.BASELINES):
+    if reference in catalogue.BUILT_IN:
         return reference
     folder.mkdir()
     if not (function := catalogue.split_function(reference)):

@@ -53,7 +53,7 @@ def write_starter(model: str, out: Path, prior: str | None = None) -> None:
         raise InputError(f"{out} exists. Choose another name with --out.")
 
     def written(reference: str) -> str:
-        built_in = reference in (*catalogue.BUNDLED, *catalogue.BASELINES)
+        built_in = reference in catalogue.BUILT_IN
         path = reference if built_in else Path(os.path.relpath(reference, out.parent)).as_posix()
         return json.dumps(path, ensure_ascii=False)
 

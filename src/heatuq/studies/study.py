@@ -69,6 +69,11 @@ class Study:
     def nominal(self) -> dict[str, float]:
         return self.fixed | {name: law.median for name, law in self.laws.items()}
 
+    @property
+    def by_sobol(self) -> bool:
+        """Whether it gets Sobol indices, which need independent, uncertain inputs."""
+        return self.file.sobol.enabled and bool(self.laws) and self.correlation is None
+
     def seed(self, purpose: str, power: int = 0) -> int:
         """A seed for one purpose, in the range that Dakota takes."""
         entropy = np.random.SeedSequence([self.file.seed, power, *purpose.encode()])

@@ -10,6 +10,7 @@ from heatuq.surrogates.priors import CHF_PRIORS, Prior
 BUNDLED_FOLDER = Path(__file__).with_name("bundled")
 BUNDLED = ("chf-local", "chf-inlet", "spill-fixed", "spill-continuous")
 BASELINES = (*CHF_PRIORS, *(f"{name}-inlet" for name in CHF_PRIORS))
+BUILT_IN = (*BUNDLED, *BASELINES)
 
 
 def split_function(reference: str) -> tuple[Path, str] | None:
@@ -20,7 +21,7 @@ def split_function(reference: str) -> tuple[Path, str] | None:
 
 def anchor(reference: str, folder: Path) -> str:
     """A reference written in a file in `folder`, made to hold from anywhere."""
-    if reference in (*BUNDLED, *BASELINES):
+    if reference in BUILT_IN:
         return reference
     return str(folder.absolute() / Path(reference).expanduser())
 

@@ -1,6 +1,6 @@
 """A heated tube: its variables, and the energy balance that ties the two modes together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -89,9 +89,9 @@ class Channel:
         return np.exp(bisect(lambda level: margin(np.exp(level)), low, high))
 
 
-def is_whole_tube(columns: Columns) -> bool:
-    """Whether the columns are the tube's four inputs and one of quality or the inlet's state."""
-    return len(columns) == 5 and {v.name for v in TUBE} < columns.keys() <= VARIABLES.keys()
+def is_whole_tube(names: Collection[str]) -> bool:
+    """Whether these are the tube's four inputs and one of quality or the inlet's state."""
+    return len(names) == 5 and {v.name for v in TUBE} < set(names) <= VARIABLES.keys()
 
 
 def outlet_quality(columns: Columns, chf: Floats) -> Floats:

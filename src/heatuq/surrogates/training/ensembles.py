@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from heatuq.arrays import Floats, Integers, Mask, take
+from heatuq.arrays import Floats, Integers, Mask, some_rows, take
 from heatuq.progress import Progress
 from heatuq.surrogates.ensemble import Conditions, Consensus, Ensemble
 from heatuq.surrogates.network import Network, tiles
@@ -89,7 +89,7 @@ class Order:
 
     def out_of_bag(self, ensemble: Ensemble) -> HeldOut:
         """Each row as predicted by the members whose draw missed it."""
-        rows = _thinned(np.flatnonzero((~self.seen).sum(0) >= 2), MAX_HELD_OUT_ROWS)
+        rows = _thinned((~self.seen).sum(0) >= 2, MAX_HELD_OUT_ROWS)
         columns = take(self.rows.columns, rows)
         centre, spread = np.empty((2, len(rows)))
         for tile in tiles(len(rows)):
@@ -103,8 +103,9 @@ class Order:
         return HeldOut(rows, conditions._replace(nearby=nearby, widening=widening))
 
 
-def _thinned(rows: Integers, most: int) -> Integers:
-    return np.sort(np.random.default_rng(0).permutation(rows)[:most]) if len(rows) > most else rows
+def _thinned(marked: Mask, most: int) -> Integers:
+    rows = np.flatnonzero(marked)
+    return rows[some_rows(len(rows), most)]
 
 
 def wait_for(orders: Sequence[Order], progress: Progress, stage: str) -> None:
@@ -146,7 +147,7 @@ class CrossValidation:
     def held_out(self) -> HeldOut:
         held, parts = [], []
         for order, fold in zip(self.orders, self.folds, strict=True):
-            held.append(_thinned(np.flatnonzero(fold), MAX_HELD_OUT_ROWS // len(self.folds) * 2))
+            held.append(_thinned(fold, MAX_HELD_OUT_ROWS // len(self.folds) * 2))
             ensemble, columns = order.ensemble(), take(self.rows.columns, held[-1])
             parts.append(ensemble.conditions(columns, ensemble.consensus(columns)))
         joined = (np.concatenate(field, axis=-1) for field in zip(*parts, strict=True))
